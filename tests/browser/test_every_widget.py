@@ -1,0 +1,68 @@
+"""What holds for every widget in widgets/, whichever analysis it belongs to."""
+
+import pytest
+
+from evenhand.aiverify import template
+
+from .portal import ROOT, ROW_HEIGHT, WIDGETS, meta, mock_data, read
+
+CIDS = sorted(path.stem for path in WIDGETS.glob("*.mdx"))
+PAGES = [page for section in template.sections(WIDGETS).values() for page in section["pages"]]
+SAMPLE_LABEL = "Sample data"
+
+every_widget = pytest.mark.parametrize("cid", CIDS)
+
+
+def analysis(cid):
+    return cid.split("_")[0]
+
+
+def chosen(cid):
+    """The widget's mock result, as if a user had chosen it."""
+    mock = mock_data(cid)[f"evenhand_{analysis(cid)}"]
+    return {key: value for key, value in mock.items() if key != "sample_data"}
+
+
+@every_widget
+def test_meta_is_within_the_hosts_limits(cid):
+    widget = meta(cid)
+    assert widget["cid"] == cid
+    assert len(widget["name"]) <= 128
+    assert len(widget["description"]) <= 256
+    assert 1 <= widget["widgetSize"]["minH"] <= widget["widgetSize"]["maxH"] <= 36
+    assert widget["dependencies"][0] == {"gid": "evenhand", "cid": f"evenhand_{analysis(cid)}"}
+    assert {"gid": "evenhand", "cid": "evenhand_audit"} in widget["dependencies"]
+    assert all((WIDGETS / mock["datapath"]).stat().st_size < 150_000 for mock in widget["mockdata"])
+    assert any(cid in page for page in PAGES), "Put the widget on a page in widgets/pages/."
+
+
+@every_widget
+def test_mock_data_is_labelled_and_fits_its_slot(portal, cid):
+    drawn = portal.draw(cid, mock_data(cid), mock_data(cid, "InputBlock"))
+    assert not drawn.faults, "\n".join(drawn.faults)
+    assert SAMPLE_LABEL in drawn.text
+    if any(cid in page[:-1] for page in PAGES):
+        assert drawn.height <= meta(cid)["widgetSize"]["minH"] * ROW_HEIGHT, "Raise minH, or put it last on its page."
+
+
+@every_widget
+def test_no_result_shows_no_figures(portal, cid):
+    empty = portal.show(cid, {})
+    assert SAMPLE_LABEL not in empty
+    assert "No result is chosen" in empty or empty == portal.show(cid, {f"evenhand_{analysis(cid)}": chosen(cid)})
+
+
+@pytest.mark.parametrize("cid", [cid for cid in CIDS if analysis(cid) != "audit"])
+def test_a_chosen_audit_gives_the_same_page_and_beats_mock_data(portal, cid):
+    name = analysis(cid)
+    alone = portal.show(cid, {f"evenhand_{name}": chosen(cid)})
+    assert SAMPLE_LABEL not in alone
+    assert portal.show(cid, {**mock_data(cid), "evenhand_audit": {name: chosen(cid), "skipped": {}}}) == alone
+
+    skipped = portal.show(cid, {**mock_data(cid), "evenhand_audit": {"skipped": {name: "It needs a model."}}})
+    assert "It needs a model." in skipped or skipped == alone
+
+
+def test_templates_are_up_to_date():
+    committed = {path.name: read(path) for path in (ROOT / "templates").glob("*.json")}
+    assert committed == template.build(WIDGETS), "Run python -m evenhand.aiverify.template."

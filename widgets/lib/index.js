@@ -1,0 +1,7 @@
+export { Bars } from "./bars.jsx";
+export * from "./format.js";
+export { Frame, NotApplicable } from "./frame.jsx";
+export { Heatmap } from "./heatmap.jsx";
+export { Histogram, Lines, Scatter } from "./plots.jsx";
+export { Definitions, Table } from "./table.jsx";
+export { Caption, Columns, Figures, Lead, Notes, Section, Sentences, Surrogate, Verdict } from "./text.jsx";

@@ -1,0 +1,85 @@
+// The host's bundler takes no CSS file. "!important" appears only where the portal's own rules must give way.
+export const STYLE = `
+.eh { --ink: #1a2230; --soft: #556070; --rule: #d5dae1; --wash: #f3f5f8; --blue: #1f4e79;
+  box-sizing: border-box; width: 100%; max-width: 736px; margin: 0 auto; padding: 18px 18px 10px;
+  color: var(--ink); font-size: 12.5px; line-height: 1.45; text-align: left; overflow-wrap: anywhere;
+  -webkit-print-color-adjust: exact; print-color-adjust: exact;
+  -webkit-box-decoration-break: clone; box-decoration-break: clone; }
+.eh * { box-sizing: border-box; }
+.eh p { margin: 0 0 6px; }
+.eh b { font-weight: 650; }
+.eh ul { list-style: disc !important; margin: 0 0 6px; padding: 0 0 0 17px !important; }
+.eh li { margin-bottom: 3px; break-inside: avoid; }
+.eh .eh-nowrap { white-space: nowrap !important; }
+.eh-head { display: flex; gap: 12px; align-items: baseline; justify-content: space-between;
+  border-bottom: 2px solid var(--blue); padding-bottom: 4px; margin-bottom: 10px; break-after: avoid; }
+.eh-title { font-size: 19px; font-weight: 700; line-height: 1.25; color: var(--blue); }
+.eh-sample { border: 1.5px dashed #8a5a00; background: #fff6e0; color: #5c3c00; border-radius: 4px;
+  padding: 1px 8px; font-size: 11px; font-weight: 650; }
+.eh-section { margin: 14px 0 8px; }
+.eh-keep { break-inside: avoid; }
+.eh-subhead { display: flex; gap: 10px; align-items: baseline; justify-content: space-between;
+  margin-bottom: 4px; font-size: 14px; font-weight: 650; break-after: avoid; break-inside: avoid; }
+.eh-soft { color: var(--soft); font-size: 11px; font-weight: 400; }
+.eh-subhead + .eh-soft { break-after: avoid; }
+.eh-empty { border: 1px dashed #9aa3b0; border-radius: 6px; padding: 12px 14px; color: var(--soft); }
+.eh-lead { background: var(--wash); border-left: 4px solid var(--blue); padding: 10px 14px 6px; margin: 0 0 10px;
+  font-size: 13.5px; break-inside: avoid; }
+.eh-columns { display: grid; gap: 0 20px; align-items: start; }
+.eh-figures { display: flex; flex-wrap: wrap; gap: 8px; margin: 8px 0 10px; break-inside: avoid; }
+.eh-figures > div { flex: 1 1 120px; border: 1px solid var(--rule); border-radius: 6px; padding: 7px 10px; }
+.eh-figure { font-size: 20px; font-weight: 700; line-height: 1.25; }
+
+.eh-verdict { display: inline-flex; flex: none; align-items: center; gap: 4px; border: 1px solid;
+  border-radius: 10px; padding: 0 7px 0 5px; font-size: 10.5px; line-height: 16px; font-weight: 600; }
+.eh-verdict svg { width: 1em; height: 1em; flex: none; }
+.eh-verdict.eh-large { font-size: 15px; line-height: 26px; border-radius: 15px; padding: 0 13px 0 10px; gap: 7px; }
+.eh-disparity { background: #9b1c2c; border-color: #9b1c2c; color: #fff; }
+.eh-inconclusive { background: #fff6e0; border-style: dashed; color: #6b4600; }
+.eh-within_tolerance { background: #fff; color: #1c6650; }
+
+.eh table { width: 100% !important; table-layout: auto !important; break-inside: auto !important;
+  border-collapse: collapse; margin: 4px 0 8px; font-size: 11.5px; font-variant-numeric: tabular-nums; }
+.eh tr { break-inside: avoid; }
+.eh th, .eh td { padding: 3px 6px; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top; }
+.eh th { border-bottom: 1.5px solid var(--ink); font-size: 11px; font-weight: 650; vertical-align: bottom;
+  overflow-wrap: normal; }
+.eh th.eh-wrap, .eh td.eh-wrap { min-width: 90px; overflow-wrap: anywhere; }
+.eh .eh-right { text-align: right; }
+.eh td .eh-soft { font-size: 10px; }
+
+.eh-bars { margin: 4px 0 6px; font-size: 11.5px; line-height: 1.25; font-variant-numeric: tabular-nums; }
+.eh-row { display: grid; grid-template-columns: var(--columns); gap: 0 12px; align-items: center; break-inside: avoid; }
+.eh-row > .eh-name { padding: 3px 0; text-align: right; }
+.eh-row .eh-soft { font-size: 10px; }
+.eh-track { position: relative; align-self: stretch; display: flex; flex-direction: column; justify-content: center;
+  gap: 2px; padding: 4px 0; }
+.eh-track i { position: absolute; top: 0; bottom: 0; }
+.eh-beside { display: flex; gap: 5px; align-items: baseline; line-height: 15px; }
+.eh-lane { position: relative; height: 13px; }
+.eh-grid { border-left: 1px solid #e6e9ee; }
+.eh-base { border-left: 1px solid var(--ink); }
+.eh-band { background: #e3efe9; border: dashed #4d7d6c; border-width: 0 1px; }
+.eh-fill0 { background: #8fb3d6; border: 1px solid var(--blue); }
+.eh-fill1 { background: #fff; border: 1.5px solid #b8650f; }
+.eh-fill2 { background: #3d7d6d; border: 1px solid #17453a; }
+.eh-fill3 { background: #e6dcee; border: 1px dashed #5b2d6b; }
+.eh-muted { background: #dde1e7; border: 1px solid #77808d; }
+.eh-whisker, .eh-track .eh-whisker { top: 3px; bottom: 3px; border: solid #111; border-width: 0 1.5px; }
+.eh-whisker::after { content: ""; position: absolute; left: 0; right: 0; top: 50%; margin-top: -.75px;
+  border-top: 1.5px solid #111; }
+.eh-axis { position: relative; height: 17px; border-top: 1px solid #9aa3b0; }
+.eh-axis span { position: absolute; top: 2px; transform: translateX(-50%); }
+.eh-foot { break-before: avoid; break-inside: avoid; }
+.eh-legend { display: flex; flex-wrap: wrap; justify-content: center; gap: 2px 14px; margin: 3px 0;
+  color: var(--soft); font-size: 10.5px; break-before: avoid; }
+.eh-legend > span { display: inline-flex; align-items: center; gap: 5px; }
+.eh-legend svg { flex: none; }
+.eh-swatch, .eh-swatch.eh-whisker { position: relative; top: 0; flex: none; width: 16px; height: 9px; }
+.eh-plot { margin: 4px 0 6px; break-inside: avoid; }
+.eh-plot > svg { display: block; width: 100%; height: auto; font-size: 10.5px; fill: var(--soft); }
+
+@media print {
+  .standard-report-page:has(.eh-spare):not(:has(.react-grid-item:not(:has(.eh-spare)))) { display: none !important; }
+}
+`;
