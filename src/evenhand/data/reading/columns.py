@@ -1,0 +1,215 @@
+"""From cells to values. Each column remembers what it has seen, so every batch is read in the same way."""
+
+import re
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evenhand.data.reading.forms import AMBIGUOUS, FORMS, NUMBERS, PROOFS, proven_marks
+from evenhand.data.reading.options import ReadOptions
+from evenhand.errors import InputError
+
+PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
+FEW_WORDS = 3  # up to this many distinct words among numbers look like a slip, and get a note
+
+
+class Column:
+    """A column whose file states its type. Text is trimmed and markers become blanks; nothing is inferred."""
+
+    def __init__(self, name: str, options: ReadOptions) -> None:
+        self.name = name
+        self.options = options
+        self.padded = False
+        self._markers = ["", *(marker.strip(PADDING) for marker in options.missing)]
+        self._numeric_markers = [float(m) for m in self._markers if re.fullmatch(r"[-+]?\d+(\.\d*)?", m)]
+
+    @property
+    def reading(self) -> Hashable:
+        """How cells are being read. When this changes, batches read earlier are wrong."""
+        return None
+
+    def convert(self, cells: pa.ChunkedArray, compact: bool) -> pd.Series:
+        if is_text(cells.type):
+            return _text(*self._distinct(cells), compact)
+        if pa.types.is_decimal(cells.type):
+            cells = cells.cast(pa.string()).cast(pa.float64())  # a direct cast does not give the nearest float
+        elif pa.types.is_null(cells.type):
+            cells = cells.cast(pa.float64())
+        elif pa.types.is_integer(cells.type) and cells.type != pa.uint64():
+            cells = cells.cast(pa.int64())
+        return self._series(cells)
+
+    def finish(self) -> list[str]:
+        """Notes on the column, once all of it has been seen."""
+        return []
+
+    def _series(self, values: pa.Array | pa.ChunkedArray) -> pd.Series:
+        series = values.to_pandas()
+        if series.dtype == object:
+            return series.where(series.notna(), np.nan)
+        if self._numeric_markers and series.dtype.kind in "iuf":
+            return series.mask(series.isin(self._numeric_markers))
+        return series
+
+    def _distinct(self, cells: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
+        """The distinct cells, trimmed and with null for a blank, and each row's place among them."""
+        encoded = cells.dictionary_encode().combine_chunks()
+        raw = encoded.dictionary.cast(pa.string())
+        values = pc.utf8_trim(raw, PADDING)
+        self.padded = self.padded or not values.equals(raw)
+        return pc.if_else(pc.is_in(values, pa.array(self._markers)), None, values), encoded.indices
+
+
+class CategoricalColumn(Column):
+    """A stored categorical, which keeps its categories and their order. Its cells are the categories or their codes."""
+
+    def __init__(self, name: str, options: ReadOptions, dtype: pd.CategoricalDtype) -> None:
+        super().__init__(name, options)
+        self._dtype = dtype
+
+    def convert(self, cells: pa.ChunkedArray, compact: bool) -> pd.Series:
+        if pa.types.is_dictionary(cells.type):
+            values = cells.to_pandas().array
+        else:
+            values = pd.Categorical.from_codes(cells.to_numpy(), dtype=self._dtype)
+        markers = [*self._markers, *self._numeric_markers]
+        kept = self._dtype.categories[~self._dtype.categories.astype(object).isin(markers)]
+        return pd.Series(values.set_categories(kept, ordered=self._dtype.ordered))
+
+
+class Reading(NamedTuple):
+    kind: str  # text, truth, integer or real
+    decimal: str = "."
+
+
+class InferredColumn(Column):
+    """A column of text cells that may spell numbers or truth values.
+
+    `usual_mark` is given the mark in a number such as 1,234 when nothing else in the column settles its meaning. It
+    returns the file's decimal mark, or None if the file does not settle it either.
+    """
+
+    def __init__(
+        self, name: str, options: ReadOptions, usual_mark: Callable[[str], str | None] = {".": "."}.get
+    ) -> None:
+        super().__init__(name, options)
+        self._usual_mark = usual_mark
+        self._examples: dict[str, str] = {}  # the first cell of each form
+        self._words: list[str] = []
+
+    @property
+    def reading(self) -> Reading:
+        forms = self._examples.keys()
+        refused_comma = self.options.decimal == "." and "," in proven_marks(forms)
+        if self._words or "code" in forms or forms == {"gap"} or refused_comma:
+            return Reading("text")
+        if "truth" in forms and not forms & NUMBERS:
+            return Reading("truth")
+        mark = self._decimal_mark() or "."
+        return Reading("real" if forms & {"real", "point", "comma", AMBIGUOUS[mark]} else "integer", mark)
+
+    def convert(self, cells: pa.ChunkedArray, compact: bool) -> pd.Series:
+        values, places = self._distinct(cells)
+        if len(self._words) > FEW_WORDS:
+            return _text(values, places, compact)
+        plain = values if pc.all(pc.string_is_ascii(values)).as_py() else pc.utf8_normalize(values, "NFKC")
+        self._observe(plain.drop_null())
+        if self.reading.kind == "text":
+            return _text(values, places, compact)
+        return self._series(self._parse(plain).take(places))
+
+    def finish(self) -> list[str]:
+        if self.reading.kind == "text":
+            return self._notes_on_text()
+        if self._decimal_mark() is None:
+            raise self._unclear_mark()
+        seen, notes = self._examples, []
+        if "gap" in seen:
+            notes.append(f"Cells such as {seen['gap']!r} among the values of {self.name!r} were read as blank.")
+        if "truth" in seen and self.reading.kind != "truth":
+            notes.append(f"True and false among the numbers of {self.name!r} were read as 1 and 0.")
+        if self.reading.decimal == ",":
+            notes.append(f"Numbers in {self.name!r} were read with a comma for decimals and a point for thousands.")
+        elif seen.keys() & {"thousands_commas", "comma_or_thousands"}:
+            notes.append(f"Commas in the numbers of {self.name!r} were read as thousands separators.")
+        return notes
+
+    def _observe(self, values: pa.Array) -> None:
+        for form, pattern in FORMS.items():
+            if not len(values):
+                return
+            fits = pc.match_substring_regex(values, pattern)
+            if fits.true_count:
+                self._examples.setdefault(form, values[pc.index(fits, True).as_py()].as_py())
+                values = values.filter(pc.invert(fits))
+        self._words = list(dict.fromkeys(self._words + values.unique()[: FEW_WORDS + 1].to_pylist()))
+
+    def _decimal_mark(self) -> str | None:
+        marks: set[str | None] = {*proven_marks(self._examples)}
+        if not marks:
+            unclear = [mark for mark, form in AMBIGUOUS.items() if form in self._examples]
+            marks = {self.options.decimal or self._usual_mark(mark) for mark in unclear} or {"."}
+        return marks.pop() if len(marks) == 1 else None
+
+    def _parse(self, values: pa.Array) -> pa.Array:
+        kind, decimal = self.reading
+        if "gap" in self._examples:
+            values = pc.if_else(pc.match_substring_regex(values, FORMS["gap"]), None, values)
+        if kind == "truth":
+            return values.cast(pa.bool_())
+        target = pa.float64() if kind == "real" else pa.int64()
+        if decimal == ".":
+            try:
+                return values.cast(target)
+            except pa.ArrowInvalid:
+                pass  # some cells need respelling first
+        thousands = "," if decimal == "." else "."
+        values = pc.replace_substring_regex(pc.utf8_lower(values), f"^\\+|[ '\u2019{thousands}]", "")
+        for old, new in ((",", "."), ("\u2212", "-"), ("true", "1"), ("false", "0")):
+            values = pc.replace_substring(values, old, new)
+        if self._decimal_mark() is None:  # `finish` will refuse the column, unless a later word makes it text
+            return pa.nulls(len(values), target)
+        return values.cast(target)
+
+    def _notes_on_text(self) -> list[str]:
+        if not self._words and "code" in self._examples:
+            return [f"Column {self.name!r} holds codes such as {self._examples['code']!r}, so it was read as text."]
+        if 0 < len(self._words) <= FEW_WORDS and self._examples.keys() & NUMBERS:
+            return [
+                f"Column {self.name!r} holds {', '.join(map(repr, self._words))} among its numbers, so it was read "
+                "as text. If that stands for a missing value, name it with --missing."
+            ]
+        return []
+
+    def _unclear_mark(self) -> InputError:
+        seen = self._examples
+        if proven_marks(seen):
+            point, comma = (next(seen[form] for form in forms if form in seen) for forms in PROOFS.values())
+            return InputError(
+                f"Column {self.name!r} holds both {point!r} and {comma!r}. Write its numbers with one decimal mark, "
+                "or pass --decimal . to read it as text."
+            )
+        example = seen.get("comma_or_thousands") or seen["point_or_thousands"]
+        return InputError(
+            f"Column {self.name!r} holds {example!r}, which could be {example.replace(',', '.')} or "
+            f"{re.sub('[.,]', '', example)}. Name the file's decimal mark with --decimal . or --decimal ,"
+        )
+
+
+def is_text(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _text(values: pa.Array, places: pa.Array, compact: bool) -> pd.Series:
+    names = values.drop_null().unique()
+    if compact:
+        names = names.sort()
+    codes = pc.index_in(values, names).take(places).fill_null(-1).to_numpy()
+    categories = pd.Index(names.to_pandas())
+    series = pd.Series(pd.Categorical.from_codes(codes, categories, validate=False))
+    return series if compact else series.astype(categories.dtype)

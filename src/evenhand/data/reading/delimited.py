@@ -1,0 +1,190 @@
+"""Delimited text. Arrow parses each regular block; a block with irregular rows is parsed row by row."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from evenhand.data.reading.columns import PADDING
+from evenhand.data.reading.grid import GridSource
+from evenhand.data.reading.layout import HEAD_ROWS, Row, commonest_width, counted, trimmed
+from evenhand.data.reading.options import ReadOptions
+from evenhand.errors import InputError
+
+BLOCK_CHARACTERS = 1 << 23
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+# The marks that are less likely to stand inside a cell come first, and win a tie.
+DELIMITER_TIERS = ("\t;|,", " :")
+CELLS = pa.dictionary(pa.int32(), pa.string())
+
+
+class DelimitedSource(GridSource):
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        with self.text() as stream:
+            lines = list(islice(stream, HEAD_ROWS))
+        if lines and lines[0].count("\0") > len(lines[0]) // 3:
+            raise InputError(f"{path.name} is not plain text. If it was saved as UTF-16, pass --encoding utf-16-le.")
+        try:
+            self.delimiter = _chosen_delimiter(options.delimiter) if options.delimiter else _find_delimiter(lines)
+            reader = _split(lines, self.delimiter)
+            head = [(row, reader.line_num) for row in reader]
+        except csv.Error as error:
+            raise self.unreadable(error) from error
+        self._lay_out([row for row, _ in head])
+        self._lines_above = head[self.layout.start - 1][1] if self.layout.start else 0
+        self._header_line = lines[self._lines_above - 1].strip() if self.layout.header else None
+
+    def tables(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        skipped: Counter[str] = Counter()
+        for index, block in enumerate(self._blocks()):
+            table = self._parse_regular(block, columns, skipped)
+            yield self._gather(self._rows(block, index), columns, skipped) if table is None else table
+        self._note_skipped(skipped)
+
+    def _usual_mark(self, seen: str) -> str | None:
+        marks = self.layout.decimal_marks
+        if self.delimiter == ";" and not marks:  # semicolons are the habit of places that write 1.234,5
+            return None
+        if self.delimiter == "," and seen == "." and "," in marks:
+            return "." if "." in marks else None
+        return super()._usual_mark(seen)
+
+    def _blocks(self) -> Iterator[str]:
+        """The text below the header, cut between rows."""
+        with self.text() as stream:
+            for _ in range(self._lines_above):
+                stream.readline()
+            while block := stream.read(BLOCK_CHARACTERS):
+                yield self._to_end_of_row(block + stream.readline(), stream)
+
+    def _to_end_of_row(self, block: str, stream: IO[str]) -> str:
+        quoted = re.compile(rf'(?:^|(?<=[\n{re.escape(self.delimiter)}])) *"[^"]*(?:""[^"]*)*("?)')
+        if '"' not in block or block.count('"') % 2 == 0:
+            return block
+        while (cells := list(quoted.finditer(block))) and not cells[-1][1]:
+            more = _through_next_quote(stream)
+            if not more:
+                raise InputError(
+                    f"A quotation mark in {self.path.name} is never closed, at {cells[-1][0][:40]!r}. "
+                    "Close it or remove it."
+                )
+            block += more
+        return block
+
+    def _parse_regular(self, block: str, columns: Sequence[str], skipped: Counter[str]) -> pa.Table | None:
+        """The block's columns, or None if it has a row that Arrow would refuse or misread."""
+        quoted = '"' in block
+        if self._needs_care(block, quoted):
+            return None
+        data = pa.py_buffer(block.encode())
+        places = [self.layout.places[name] for name in columns]
+        try:
+            table = self._parse(data, places, quoted)
+            if _blank_rows(table) is not None:  # only the other columns can tell whether those rows are blank
+                blank = _blank_rows(self._parse(data, range(self.layout.width), quoted))
+                if blank is not None:
+                    skipped["blank row"] += pc.sum(blank).as_py()
+                    table = _without(table, blank)
+        except pa.ArrowInvalid:
+            return None
+        return pa.table({name: table[str(self.layout.places[name])] for name in columns})
+
+    def _needs_care(self, block: str, quoted: bool) -> bool:
+        if self._header_line and self._header_line in block:
+            return True
+        if self.delimiter == " ":
+            return block.startswith(" ") or any(run in block for run in ("  ", "\n ", " \n"))
+        return quoted and ' "' in block and bool(re.search(rf'(^|[\n{re.escape(self.delimiter)}]) +"', block))
+
+    def _parse(self, data: pa.Buffer, places: Sequence[int], quoted: bool) -> pa.Table:
+        wanted = [str(place) for place in places]
+        return arrow_csv.read_csv(
+            data,
+            arrow_csv.ReadOptions(column_names=[str(place) for place in range(self.layout.width)]),
+            arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=quoted, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                include_columns=wanted, column_types=dict.fromkeys(wanted, CELLS), check_utf8=False
+            ),
+        )
+
+    def _rows(self, block: str, index: int) -> Iterator[Row]:
+        """The rows of the block at `index`. Only empty cells at a row's end may be missing or spare."""
+        reader = _split(io.StringIO(block), self.delimiter)
+        needed, width = max(self.layout.places.values()) + 1, self.layout.width
+        try:
+            for row in reader:
+                if len(row) != width and (cells := trimmed(row)) and (len(row) < needed or len(cells) > width):
+                    above = self._lines_above + sum(text.count("\n") for text in islice(self._blocks(), index))
+                    raise InputError(
+                        f"Line {above + reader.line_num:,} of {self.path.name} has {counted(len(row), 'cell')} where "
+                        f"the table has {needed}: {self.delimiter.join(row)[:80]!r}. Mend or delete the line, or "
+                        f"pass --delimiter if cells are not separated by {self.delimiter!r}."
+                    )
+                yield row
+        except csv.Error as error:
+            raise self.unreadable(error) from error
+
+
+def _split(lines: Sequence[str] | IO[str], delimiter: str) -> "csv._reader":
+    cleaned = (line.replace("\0", "") for line in lines)
+    if delimiter == " ":
+        cleaned = (line.strip() + "\n" for line in cleaned)
+    return csv.reader(cleaned, delimiter=delimiter, skipinitialspace=True)
+
+
+def _chosen_delimiter(choice: str) -> str:
+    delimiter = DELIMITER_NAMES.get(choice, choice)
+    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
+        raise InputError(f"--delimiter takes one ASCII character, or the word tab or space, not {choice!r}.")
+    return delimiter
+
+
+def _find_delimiter(lines: list[str]) -> str:
+    """The mark that cuts the most rows into the same number of cells."""
+    best, best_share = ",", 0.0
+    for tier in DELIMITER_TIERS:
+        for delimiter in (mark for mark in tier if any(mark in line for line in lines)):
+            rows = [row for row in _split(lines, delimiter) if trimmed(row)]
+            width, count = commonest_width(rows)
+            share = count / len(rows) if width > 1 else 0
+            if share > best_share and (tier == DELIMITER_TIERS[0] or share > 0.9):
+                best, best_share = delimiter, share
+        if best_share >= 0.5:
+            break
+    return best
+
+
+def _through_next_quote(stream: IO[str]) -> str:
+    lines = []
+    for line in stream:
+        lines.append(line)
+        if '"' in line:
+            return "".join(lines)
+    return ""
+
+
+def _without(table: pa.Table, rows: pa.ChunkedArray) -> pa.Table:
+    """The other rows, encoded afresh so that the dropped cells leave no trace in the dictionaries."""
+    kept = table.filter(pc.invert(rows))
+    return pa.table({name: kept[name].cast(pa.string()).dictionary_encode() for name in kept.column_names})
+
+
+def _blank_rows(table: pa.Table) -> pa.ChunkedArray | None:
+    """Which rows are blank in every column, or None if no row is."""
+    blank = None
+    for column in table.columns:
+        empty = [pc.equal(pc.utf8_trim(chunk.dictionary, PADDING), "") for chunk in column.chunks]
+        if not any(flags.true_count for flags in empty):
+            return None
+        rows = pa.chunked_array([flags.take(chunk.indices) for flags, chunk in zip(empty, column.chunks, strict=True)])
+        blank = rows if blank is None else pc.and_(blank, rows)
+    return blank if pc.any(blank).as_py() else None

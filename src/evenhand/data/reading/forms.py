@@ -1,0 +1,47 @@
+"""The ways in which a cell can spell a number. The patterns suit both `re` and Arrow's regular expressions."""
+
+import re
+from collections.abc import Collection, Iterable
+
+_SIGN = "[-+\u2212]?"
+_LEAD = r"[1-9]\d{0,2}"
+_SPACED = _LEAD + "([ '\u2019]\\d{3})+"
+_COMMAS = rf"{_LEAD}(,\d\d)*(,\d{{3}})+"  # the pairs are for lakhs and crores
+_POINTS = rf"{_LEAD}(\.\d{{3}})+"
+_POWER = r"e[-+]?\d+"
+
+# A cell has the first form that fits it.
+FORMS = {
+    name: f"(?i)^({pattern})$"
+    for name, pattern in {
+        "integer": rf"{_SIGN}(0|[1-9]\d{{0,17}}|{_SPACED})",
+        "point_or_thousands": rf"{_SIGN}{_LEAD}\.\d{{3}}",
+        "point": rf"{_SIGN}((\d+|{_SPACED}|{_COMMAS})\.\d*|\.\d+)({_POWER})?",
+        "code": rf"{_SIGN}\d+",  # leading zeros, or too long for an integer
+        "real": rf"{_SIGN}(\d+{_POWER}|inf|infinity)",
+        "truth": "true|false",
+        "gap": r"na|n/a|nan|-nan|null|none|<na>|#n/a|#div/0!|#value!|#ref!|#num!|#name\?|#null!",
+        "comma_or_thousands": rf"{_SIGN}{_LEAD},\d{{3}}",
+        "comma": rf"{_SIGN}(\d*|{_SPACED}|{_POINTS}),\d+({_POWER})?",
+        "thousands_commas": f"{_SIGN}{_COMMAS}",
+        "thousands_points": f"{_SIGN}{_POINTS}",
+    }.items()
+}
+NUMBERS = frozenset(FORMS) - {"code", "truth", "gap"}
+PROOFS = {".": ("point", "thousands_commas"), ",": ("comma", "thousands_points")}
+AMBIGUOUS = {".": "point_or_thousands", ",": "comma_or_thousands"}
+
+
+def form_of(cell: str) -> str:
+    return next((name for name, pattern in FORMS.items() if re.match(pattern, cell)), "word")
+
+
+def proven_marks(forms: Collection[str]) -> set[str]:
+    """The decimal marks that cells of these forms cannot be read without."""
+    return {mark for mark, proofs in PROOFS.items() if any(form in forms for form in proofs)}
+
+
+def marks_in_use(columns: Iterable[Iterable[str]]) -> set[str]:
+    """The decimal marks that the numeric ones among these columns prove."""
+    forms = [{form_of(cell) for cell in set(cells) if cell} for cells in columns]
+    return {mark for found in forms if "word" not in found for mark in proven_marks(found)}

@@ -1,0 +1,49 @@
+"""What delimited text and spreadsheets share: rows of untyped cells under a header."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import pyarrow as pa
+
+from evenhand.data.reading.columns import Column, InferredColumn
+from evenhand.data.reading.layout import Layout, Row, counted, find_layout, trimmed
+from evenhand.data.reading.source import Source
+
+
+class GridSource(Source):
+    layout: Layout
+
+    def column(self, name: str) -> Column:
+        return InferredColumn(name, self.options, self._usual_mark)
+
+    def _usual_mark(self, seen: str) -> str | None:
+        """The decimal mark that the other columns prove. Where they prove none, 1.234 has a decimal point."""
+        marks = self.layout.decimal_marks or {"."} & {seen}
+        return next(iter(marks)) if len(marks) == 1 else None
+
+    def _lay_out(self, head: list[Row]) -> None:
+        self.layout = find_layout(head, self.options, self.path.name)
+        self.columns = list(self.layout.places)
+        self.notes += self.layout.notes
+
+    def _gather(self, rows: Iterable[Row], columns: Sequence[str], skipped: Counter[str]) -> pa.Table:
+        """The named columns of those rows that hold data. The other rows are counted in `skipped`."""
+        header = trimmed(self.layout.header or [])
+        kept = []
+        for row in rows:
+            cells = trimmed(row)
+            if cells and cells != header:
+                kept.append(row + [""] * (self.layout.width - len(row)))
+            elif cells:
+                skipped["repeated header"] += 1
+            else:
+                skipped["blank row"] += 1
+        places = self.layout.places
+        return pa.table(
+            {name: pa.array([row[places[name]] for row in kept], pa.string()).dictionary_encode() for name in columns}
+        )
+
+    def _note_skipped(self, skipped: Counter[str]) -> None:
+        for kind, count in sorted(skipped.items()):
+            if count:
+                self.note_once(f"Skipped {counted(count, kind)}.")

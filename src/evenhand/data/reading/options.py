@@ -1,0 +1,13 @@
+"""What a user can say about a file that the file cannot say itself."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str = "utf-8-sig"
+    missing: tuple[str, ...] = ()  # markers of a missing value, besides the empty cell
+    columns: tuple[str, ...] = ()  # names for a file that has no header
+    delimiter: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None

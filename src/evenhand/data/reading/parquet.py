@@ -1,0 +1,94 @@
+"""A Parquet file, or a folder of them with or without `column=value` partitions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evenhand.data.reading.columns import CategoricalColumn, Column, InferredColumn, is_text
+from evenhand.data.reading.options import ReadOptions
+from evenhand.data.reading.source import Source
+from evenhand.errors import InputError
+
+BATCH_ROWS = 1 << 17
+
+
+class ParquetSource(Source):
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        try:
+            self._files = _partitioned(path) if path.is_dir() else {path: {}}
+            self._schema = self._common_schema()
+        except (pa.ArrowException, OSError) as error:
+            raise self.unreadable(error) from error
+        stored = [name for name in self._schema.names if not name.startswith(("__index_level_", "__null_dask"))]
+        self.columns = list(dict.fromkeys([*stored, *(key for keys in self._files.values() for key in keys)]))
+
+    def tables(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        try:
+            for path, keys in self._files.items():
+                stored = [name for name in columns if name in self._schema.names]
+                text = [name for name in stored if is_text(self._schema.field(name).type)]
+                with pq.ParquetFile(path, read_dictionary=text, buffer_size=1 << 20, pre_buffer=False) as file:
+                    for batch in _batches(file, stored):
+                        yield pa.table({name: self._cells(batch, name, keys) for name in columns})
+        except (pa.ArrowException, OSError) as error:
+            raise self.unreadable(error) from error
+
+    def column(self, name: str) -> Column:
+        if name not in self._schema.names:
+            return InferredColumn(name, self.options)
+        kind = self._schema.field(name).type
+        if not pa.types.is_dictionary(kind):
+            return Column(name, self.options)
+        # Each row group has its own dictionary, and every batch needs the categories of them all.
+        categories: dict[object, None] = {}
+        for table in self.tables([name]):
+            categories.update(dict.fromkeys(table[name].chunk(0).dictionary.to_pylist()))
+        return CategoricalColumn(name, self.options, pd.CategoricalDtype(list(categories), kind.ordered))
+
+    def _common_schema(self) -> pa.Schema:
+        schemas = [pq.read_schema(path) for path in self._files]
+        for path, schema in zip(self._files, schemas, strict=True):
+            if differing := set(schema.names) ^ set(schemas[0].names):
+                raise InputError(
+                    f"{path.name} and {next(iter(self._files)).name} do not have the same columns: only one has "
+                    f"{min(differing)!r}. Keep one table's files in the folder."
+                )
+        return pa.unify_schemas(schemas, promote_options="permissive")
+
+    def _cells(self, batch: pa.RecordBatch, name: str, keys: dict[str, str]) -> pa.Array:
+        if name not in batch.schema.names:
+            return pa.repeat(keys.get(name, ""), batch.num_rows).dictionary_encode()
+        kind, cells = self._schema.field(name).type, batch[name]
+        if not is_text(kind):
+            return cells.cast(kind)
+        return cells if pa.types.is_dictionary(cells.type) else cells.cast(pa.string()).dictionary_encode()
+
+
+def _batches(file: pq.ParquetFile, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    # A reader of many row groups keeps the memory of those that it has finished.
+    for group in range(file.num_row_groups):
+        yield from file.iter_batches(BATCH_ROWS, row_groups=[group], columns=columns)
+
+
+def _partitioned(folder: Path) -> dict[Path, dict[str, str]]:
+    """Each file with the values that its folders' names give to all its rows."""
+
+    def natural(path: Path) -> list[str]:
+        return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", str(path))]
+
+    files: dict[Path, dict[str, str]] = {}
+    for path in sorted(folder.rglob("*"), key=natural):
+        parts = path.relative_to(folder).parts
+        hidden = any(part.startswith((".", "_")) for part in parts)
+        if path.is_file() and not hidden and path.suffix.lower() in (".parquet", ".pq", ".parq", ""):
+            pairs = (map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part)
+            files[path] = {key: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
+    if not files:
+        raise InputError(f"The folder {folder} holds no Parquet files. Name the table's file itself.")
+    return files

@@ -1,0 +1,130 @@
+"""A table in a file, read whole or in batches with the same result."""
+
+import codecs
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from evenhand.data.reading.columns import Column
+from evenhand.data.reading.options import ReadOptions
+from evenhand.data.reading.source import COMPRESSIONS, Source
+from evenhand.errors import InputError
+
+# Imported on demand. Any other suffix is delimited text.
+FORMATS = {
+    "parquet.ParquetSource": (".parquet", ".pq", ".parq"),
+    "excel.ExcelSource": (".xlsx", ".xlsm"),
+    "records.JsonSource": (".jsonl", ".ndjson", ".json"),
+    "records.PickleSource": (".pkl", ".pickle", ".joblib", ".sav"),
+}
+UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".dta", ".sas7bdat", ".rds", ".feather", ".npy", ".npz", ".pdf")
+
+
+class TypesChanged(Exception):
+    """A batch proved that earlier ones gave a column the wrong type. Start the pass again: it now has the right one."""
+
+
+class TableFile:
+    def __init__(self, path: str | Path, options: ReadOptions | None = None) -> None:
+        self.path = Path(path).expanduser()
+        self.options = options or ReadOptions()
+        _check(self.options)
+        self._source = _open(self.path, self.options)
+        self._readers: dict[str, Column] = {}
+        self._column_notes: dict[str, list[str]] = {}
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._source.columns)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was tidied in the columns read so far. Complete after a read or a full pass."""
+        finished = [name for name in self._source.columns if name in self._column_notes]
+        padded = ", ".join(repr(name) for name in finished if self._readers[name].padded)
+        return [
+            *self._source.notes,
+            *([f"Removed spaces around the values of {padded}."] if padded else []),
+            *(note for name in finished for note in self._column_notes[name]),
+        ]
+
+    def read(self, columns: Sequence[str] | None = None, compact: bool = False) -> pd.DataFrame:
+        """The named columns, or all. With `compact`, text comes as unordered categoricals with sorted categories."""
+        readers = self._select(columns)
+        frame = _convert(pa.concat_tables(self._tables(readers), promote_options="permissive"), readers, compact)
+        self._finish(readers)
+        return frame if columns is None else frame[list(dict.fromkeys(columns))]
+
+    def batches(self, columns: Sequence[str] | None = None, compact: bool = False) -> Iterator[pd.DataFrame]:
+        """The rows of `read` in pieces, each indexed by its rows' positions in the table.
+
+        Raises `TypesChanged` when the pass has to start again. Blanks never cause that: as in pandas, a batch of
+        integers that has blanks is float64.
+        """
+        readers = self._select(columns)
+        start, readings = 0, None
+        for table in self._tables(readers):
+            frame = _convert(table, readers, compact)
+            earlier, readings = readings, [reader.reading for reader in readers]
+            if earlier not in (None, readings):
+                raise TypesChanged
+            frame.index = pd.RangeIndex(start, start + len(frame))
+            start += len(frame)
+            yield frame if columns is None or len(columns) else frame[[]]
+        self._finish(readers)
+
+    def _select(self, columns: Sequence[str] | None) -> list[Column]:
+        known = self._source.columns
+        names = known if columns is None else list(dict.fromkeys(columns)) or known[:1]
+        for name in names:
+            if name not in known:
+                raise InputError(f"{self.path.name} has no column {name!r}. Its columns are {', '.join(known)}.")
+            if name not in self._readers:
+                self._readers[name] = self._source.column(name)
+        return [self._readers[name] for name in names]
+
+    def _tables(self, readers: list[Column]) -> Iterator[pa.Table]:
+        empty = True
+        for table in self._source.tables([reader.name for reader in readers]):
+            if table.num_rows:
+                empty = False
+                yield table
+        if empty:
+            raise InputError(f"{self.path.name} has column names but no rows. Export the table again.")
+
+    def _finish(self, readers: list[Column]) -> None:
+        self._column_notes.update({reader.name: reader.finish() for reader in readers})
+
+
+def _convert(table: pa.Table, readers: list[Column], compact: bool) -> pd.DataFrame:
+    return pd.DataFrame({reader.name: reader.convert(table[reader.name], compact) for reader in readers})
+
+
+def _check(options: ReadOptions) -> None:
+    try:
+        codecs.lookup(options.encoding)
+    except LookupError as error:
+        raise InputError(f"--encoding {options.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from error
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"--decimal takes a point or a comma, not {options.decimal!r}.")
+    if len(set(options.columns) - {""}) < len(options.columns):
+        raise InputError("--columns has a blank or repeated name. Give each column a name of its own.")
+
+
+def _open(path: Path, options: ReadOptions) -> Source:
+    if not path.exists():
+        raise InputError(f"There is no file {path}. Check the path.")
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a pipe or a device, which cannot be read twice. Save the table to a file first.")
+    inner = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+    suffix = ".parquet" if path.is_dir() else inner.suffix.lower()
+    if suffix in UNSUPPORTED:
+        raise InputError(f"Cannot read {suffix} files. Save {path.name} as CSV, Parquet or .xlsx.")
+    target = next((name for name, suffixes in FORMATS.items() if suffix in suffixes), "delimited.DelimitedSource")
+    module, source = target.split(".")
+    if options.columns and module in ("parquet", "records"):
+        raise InputError(f"{path.name} names its own columns. Leave out --columns.")
+    return getattr(import_module(f"{__package__}.{module}"), source)(path, options)

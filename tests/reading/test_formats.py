@@ -1,0 +1,131 @@
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pandas.testing import assert_frame_equal
+
+from evenhand.data.reading import ReadOptions, TableFile
+from evenhand.errors import InputError
+
+PEOPLE = pd.DataFrame(
+    {
+        "region": ["NA", "None", np.nan, "EU"],
+        "zip": ["01", "02", "10", "01"],
+        "age": [30, 41, 52, 63],
+        "score": [1.234, np.nan, 2.5, 0.1],
+        "hired": [True, False, True, True],
+    }
+)
+WRITERS = {
+    "a.parquet": lambda path: PEOPLE.set_axis([7, 5, 3, 9]).to_parquet(path, row_group_size=1),
+    "a.xlsx": lambda path: PEOPLE.to_excel(path, index=False, startrow=2, startcol=1),
+    "a.jsonl": lambda path: PEOPLE.to_json(path, orient="records", lines=True),
+    "a.jsonl.gz": lambda path: PEOPLE.to_json(path, orient="records", lines=True),
+    "a.json": lambda path: PEOPLE.to_json(path, orient="records", indent=2),
+    "a.sav": PEOPLE.to_pickle,
+}
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_round_trip(tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    file = TableFile(tmp_path / name)
+    assert_frame_equal(file.read(), PEOPLE)
+    assert_frame_equal(pd.concat(file.batches(["score", "region"])), PEOPLE[["score", "region"]])
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_damaged_file_is_named(tmp_path, name):
+    (tmp_path / name).write_bytes(b"not a table")
+    with pytest.raises(InputError, match=name):
+        TableFile(tmp_path / name).read()
+
+
+def test_parquet_categories_keep_their_order_in_every_batch(tmp_path):
+    for part, levels in enumerate([["low", "mid"], ["low", "mid", "high"]]):
+        band = pd.Categorical(levels[::-1], levels, ordered=True)
+        pd.DataFrame({"band": band}).to_parquet(tmp_path / f"part.{part}.parquet")
+    file = TableFile(tmp_path)
+    for frame in [file.read(compact=True), *file.batches()]:
+        assert frame["band"].dtype == pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
+    assert file.read()["band"].tolist() == ["mid", "low", "high", "mid", "low"]
+
+
+def test_a_folder_is_read_in_natural_order_with_the_widest_type(tmp_path):
+    for part, value in [(10, 2.5), (2, 1), (1, 0)]:
+        pd.DataFrame({"x": [value]}).to_parquet(tmp_path / f"part.{part}.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    assert_frame_equal(pd.concat(TableFile(tmp_path).batches()), pd.DataFrame({"x": [0, 1, 2.5]}))
+    pd.DataFrame({"y": [1]}).to_parquet(tmp_path / "other.parquet")
+    with pytest.raises(InputError, match="same columns"):
+        TableFile(tmp_path)
+
+
+def test_partitions_are_columns(tmp_path):
+    pq.write_to_dataset(pa.Table.from_pandas(PEOPLE), tmp_path, partition_cols=["region", "zip", "age", "hired"])
+    file = TableFile(tmp_path)
+    assert_frame_equal(file.read(list(PEOPLE)).sort_values("age", ignore_index=True), PEOPLE)
+    assert sorted(file.read(["age"])["age"]) == [30, 41, 52, 63]
+
+
+def test_parquet_types_become_those_of_numpy(tmp_path):
+    stored = {"n": pd.array([1, None, -9], "Int8"), "d": [Decimal("0.70")] * 3, "t": [" a", "", "?"]}
+    pd.DataFrame(stored).to_parquet(tmp_path / "a.parquet")
+    frame = TableFile(tmp_path / "a.parquet", ReadOptions(missing=("?", "-9"))).read()
+    expected = pd.DataFrame({"n": [1, np.nan, np.nan], "d": [0.7] * 3, "t": ["a", np.nan, np.nan]})
+    assert_frame_equal(frame, expected, check_exact=True)
+
+
+def test_intervals_survive(tmp_path):
+    frame = pd.DataFrame({"band": pd.cut([70, 10, 30], [0, 25, 45, 100]), "y": [0, 1, 0]})
+    frame.to_pickle(tmp_path / "a.pkl")
+    assert_frame_equal(TableFile(tmp_path / "a.pkl").read(), frame)
+
+
+def test_excel_cells_of_mixed_types(tmp_path):
+    rows = [["Loans"], [], ["sex", "y", "pay"], [" F", 1, 1.234], [], ["M", True, "#N/A"], ["M", "0"]]
+    path = workbook(tmp_path / "a.xlsx", About=[["Written on Monday"]], Data=rows)
+    expected = pd.DataFrame({"sex": ["F", "M", "M"], "y": [1, 1, 0], "pay": [1.234, np.nan, np.nan]})
+    for decimal in (None, ","):
+        assert_frame_equal(TableFile(path, ReadOptions(decimal=decimal)).read(), expected)
+
+
+def test_two_sheets_with_tables_need_a_choice(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Old=[["a", "b"], [1, 2]], New=[["a", "b"], [3, 4]])
+    with pytest.raises(InputError, match=r"'Old', 'New'.*--sheet"):
+        TableFile(path)
+    assert TableFile(path, ReadOptions(sheet="New")).read()["a"].tolist() == [3]
+
+
+def test_json_lines_with_mixed_types_and_absent_keys(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text('{"y": 1, "code": "7"}\n\n{"y": true, "x": 0.5}\r\n{"y": "0", "code": "8"}\n')
+    expected = pd.DataFrame({"y": [1, 1, 0], "code": ["7", np.nan, "8"], "x": [np.nan, 0.5, np.nan]})
+    assert_frame_equal(TableFile(path).read(), expected)
+    path.write_text('{"y": 1}\n\n{"y": \n')
+    with pytest.raises(InputError, match="Line 3"):
+        TableFile(path)
+
+
+def test_wrong_paths_and_columns(tmp_path):
+    with pytest.raises(InputError, match="no file"):
+        TableFile(tmp_path / "a.csv")
+    with pytest.raises(InputError, match="no Parquet files"):
+        TableFile(tmp_path)
+    PEOPLE.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(InputError, match=r"no column 'sex'.*region, zip"):
+        TableFile(tmp_path / "a.csv").read(["sex"])
