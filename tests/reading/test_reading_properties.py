@@ -23,6 +23,7 @@ VALUES = {
     "group": st.sampled_from(WORDS),
 }
 AWKWARD = ["", " ", "1", "0", " 2", "1.0", "01", "TRUE", "NA", "x", "y", "1,234", "1.234", "2,5", "1.234.567", "1 000"]
+AWKWARD += ["0.5", "nan", "1e3", "-inf"]
 
 
 @pytest.fixture(scope="module")
@@ -80,13 +81,17 @@ def test_how_a_table_is_saved_changes_nothing(
     columns=st.lists(st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=3), min_size=2, max_size=2),
     seed=st.integers(0, 99),
     block=st.integers(1, 40),
+    encoded=st.booleans(),
 )
-def test_batches_equal_the_whole_in_values_types_notes_and_refusals(path, columns, seed, block):
+def test_batches_equal_the_whole_in_values_types_notes_and_refusals(path, columns, seed, block, encoded):
     random = np.random.default_rng(seed)
     rows = zip(*(random.choice(cells, 8) for cells in columns), strict=True)
     path.write_text("a\tb\n" + "".join("\t".join(row) + "\n" for row in rows))
     whole, notes = outcome(path, lambda file: file.read(["b"]))
-    with mock.patch.object(delimited, "BLOCK_CHARACTERS", block):
+    with (
+        mock.patch.object(delimited, "BLOCK_CHARACTERS", block),
+        mock.patch.object(delimited.DelimitedSource, "_repeats", return_value=encoded),
+    ):
         pieces, piece_notes = outcome(path, lambda file: full_pass(file, ["b"]))
     assert_frame_equal(pieces, whole)
     assert piece_notes == notes

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.data.reading.forms import AMBIGUOUS, FORMS, NUMBERS, PROOFS, proven_marks
+from evenhand.data.reading.forms import AMBIGUOUS, FORMS, MAYBE_CODE, NUMBERS, PROOFS, proven_marks
 from evenhand.data.reading.options import ReadOptions
 from evenhand.errors import InputError
 
@@ -61,7 +61,11 @@ class Column:
         raw = encoded.dictionary.cast(pa.string())
         values = pc.utf8_trim(raw, PADDING)
         self.padded = self.padded or not values.equals(raw)
-        return pc.if_else(pc.is_in(values, pa.array(self._markers)), None, values), encoded.indices
+        return self._without_markers(values), encoded.indices
+
+    def _without_markers(self, cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+        marked = pc.is_in(cells, pa.array(self._markers))
+        return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
 
 
 class CategoricalColumn(Column):
@@ -113,6 +117,8 @@ class InferredColumn(Column):
         return Reading("real" if forms & {"real", "point", "comma", AMBIGUOUS[mark]} else "integer", mark)
 
     def convert(self, cells: pa.ChunkedArray, compact: bool) -> pd.Series:
+        if (decimals := self._plain_decimals(cells)) is not None:
+            return self._series(decimals)
         values, places = self._distinct(cells)
         if len(self._words) > FEW_WORDS:
             return _text(values, places, compact)
@@ -137,6 +143,20 @@ class InferredColumn(Column):
         elif seen.keys() & {"thousands_commas", "comma_or_thousands"}:
             notes.append(f"Commas in the numbers of {self.name!r} were read as thousands separators.")
         return notes
+
+    def _plain_decimals(self, cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+        """A short cut for columns such as scores, whose cells rarely repeat and need no tidying."""
+        if cells.type != pa.string() or self.reading.kind == "text":
+            return None
+        cells = self._without_markers(cells)
+        try:
+            decimals = cells.cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
+        if pc.any(pc.or_(pc.is_nan(decimals), pc.match_substring_regex(cells, MAYBE_CODE))).as_py():
+            return None
+        self._observe(cells[:100].combine_chunks().drop_null())
+        return decimals if "point" in self._examples and self.reading == Reading("real") else None
 
     def _observe(self, values: pa.Array) -> None:
         for form, pattern in FORMS.items():

@@ -23,7 +23,7 @@ BLOCK_CHARACTERS = 1 << 23
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 # The marks that are less likely to stand inside a cell come first, and win a tie.
 DELIMITER_TIERS = ("\t;|,", " :")
-CELLS = pa.dictionary(pa.int32(), pa.string())
+ENCODED = pa.dictionary(pa.int32(), pa.string())
 
 
 class DelimitedSource(GridSource):
@@ -93,10 +93,12 @@ class DelimitedSource(GridSource):
                 blank = _blank_rows(self._parse(data, range(self.layout.width), quoted))
                 if blank is not None:
                     skipped["blank row"] += pc.sum(blank).as_py()
-                    table = _without(table, blank)
+                    kept = table.filter(pc.invert(blank)).rename_columns(list(columns))
+                    # Encoded afresh, so that the dropped cells leave no trace in the dictionaries.
+                    return self._encode({name: kept[name].cast(pa.string()) for name in columns})
         except pa.ArrowInvalid:
             return None
-        return pa.table({name: table[str(self.layout.places[name])] for name in columns})
+        return table.rename_columns(list(columns))
 
     def _needs_care(self, block: str, quoted: bool) -> bool:
         if self._header_line and self._header_line in block:
@@ -106,14 +108,12 @@ class DelimitedSource(GridSource):
         return quoted and ' "' in block and bool(re.search(rf'(^|[\n{re.escape(self.delimiter)}]) +"', block))
 
     def _parse(self, data: pa.Buffer, places: Sequence[int], quoted: bool) -> pa.Table:
-        wanted = [str(place) for place in places]
+        types = {str(place): ENCODED if self._repeats(place) else pa.string() for place in places}
         return arrow_csv.read_csv(
             data,
             arrow_csv.ReadOptions(column_names=[str(place) for place in range(self.layout.width)]),
             arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=quoted, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                include_columns=wanted, column_types=dict.fromkeys(wanted, CELLS), check_utf8=False
-            ),
+            arrow_csv.ConvertOptions(include_columns=list(types), column_types=types, check_utf8=False),
         )
 
     def _rows(self, block: str, index: int) -> Iterator[Row]:
@@ -172,19 +172,19 @@ def _through_next_quote(stream: IO[str]) -> str:
     return ""
 
 
-def _without(table: pa.Table, rows: pa.ChunkedArray) -> pa.Table:
-    """The other rows, encoded afresh so that the dropped cells leave no trace in the dictionaries."""
-    kept = table.filter(pc.invert(rows))
-    return pa.table({name: kept[name].cast(pa.string()).dictionary_encode() for name in kept.column_names})
-
-
 def _blank_rows(table: pa.Table) -> pa.ChunkedArray | None:
     """Which rows are blank in every column, or None if no row is."""
     blank = None
     for column in table.columns:
-        empty = [pc.equal(pc.utf8_trim(chunk.dictionary, PADDING), "") for chunk in column.chunks]
-        if not any(flags.true_count for flags in empty):
-            return None
-        rows = pa.chunked_array([flags.take(chunk.indices) for flags, chunk in zip(empty, column.chunks, strict=True)])
+        rows = pa.chunked_array([_blank_cells(chunk) for chunk in column.chunks], pa.bool_())
         blank = rows if blank is None else pc.and_(blank, rows)
-    return blank if pc.any(blank).as_py() else None
+        if not pc.any(blank).as_py():
+            return None
+    return blank
+
+
+def _blank_cells(cells: pa.Array) -> pa.Array:
+    if cells.type != ENCODED:
+        return pc.equal(pc.utf8_trim(cells, PADDING), "")
+    blank = _blank_cells(cells.dictionary)
+    return blank.take(cells.indices) if blank.true_count else pa.repeat(False, len(cells))

@@ -27,6 +27,7 @@ FORMS = {
         "thousands_points": f"{_SIGN}{_POINTS}",
     }.items()
 }
+MAYBE_CODE = r"^[-+]?(0\d|\d{19})"
 NUMBERS = frozenset(FORMS) - {"code", "truth", "gap"}
 PROOFS = {".": ("point", "thousands_commas"), ",": ("comma", "thousands_points")}
 AMBIGUOUS = {".": "point_or_thousands", ",": "comma_or_thousands"}

@@ -39,9 +39,17 @@ class GridSource(Source):
             else:
                 skipped["blank row"] += 1
         places = self.layout.places
+        return self._encode({name: pa.array([row[places[name]] for row in kept], pa.string()) for name in columns})
+
+    def _encode(self, columns: dict[str, pa.Array]) -> pa.Table:
+        encoded = {name for name in columns if self._repeats(self.layout.places[name])}
         return pa.table(
-            {name: pa.array([row[places[name]] for row in kept], pa.string()).dictionary_encode() for name in columns}
+            {name: cells.dictionary_encode() if name in encoded else cells for name, cells in columns.items()}
         )
+
+    def _repeats(self, place: int) -> bool:
+        """Whether a column's cells repeat enough for a dictionary to save work."""
+        return len({row[place] for row in self.layout.sample}) < 0.9 * len(self.layout.sample)
 
     def _note_skipped(self, skipped: Counter[str]) -> None:
         for kind, count in sorted(skipped.items()):
