@@ -1,0 +1,1 @@
+"""Reading tables and images, column roles, groups and the valid domain."""

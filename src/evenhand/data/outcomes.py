@@ -1,0 +1,150 @@
+"""The classes that labels and decisions take, and which of them are positive and favourable."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.data.values import Value, meaning, quoted, recode, show, sort_key
+from evenhand.errors import InputError
+from evenhand.wording import listed
+
+MAX_CLASSES = 1000
+
+Spellings = dict[Hashable, list[Value]]
+
+_POSITIVE = (1, "yes")
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Classes in order. `positive` and `favourable` are positions, and are unset where we would have to guess."""
+
+    classes: list[Value]
+    names: list[str]
+    positive: int | None
+    favourable: tuple[int, ...]
+
+    @property
+    def binary(self) -> bool:
+        return len(self.classes) == 2
+
+    def name(self, positions: Iterable[int]) -> str:
+        """An outcome as a sentence names it."""
+        return listed((self.names[position] for position in positions), "or")
+
+    def require_favourable(self) -> tuple[int, ...]:
+        if not self.favourable:
+            raise InputError(f"Which outcome helps a person, {quoted(self.classes, 'or')}? Name it with --favourable.")
+        return self.favourable
+
+    def require_positive(self) -> int:
+        """The class that a score or a threshold refers to."""
+        if not self.binary:
+            raise InputError(
+                f"A threshold needs two classes, but there are {len(self.classes)}: {quoted(self.classes)}. "
+                "Leave it out, or recode the labels into two classes."
+            )
+        if self.positive is None:
+            raise InputError(
+                f"Which outcome does a high score mean, {quoted(self.classes, 'or')}? Name it with --positive, "
+                "and the one that helps a person with --favourable."
+            )
+        return self.positive
+
+    def codes(self, cells: Any) -> np.ndarray:
+        """Each cell's position in `classes`, and -1 for a blank."""
+        positions: dict[Hashable, int] = {meaning(value): position for position, value in enumerate(self.classes)}
+
+        def position_of(key: Hashable) -> int:
+            if key is not None and key not in positions:
+                raise InputError(
+                    f"The decisions and labels use different values: '{key}' is none of {quoted(self.classes, 'or')}. "
+                    "Recode one of them, or list the model's classes with --classes."
+                )
+            return positions.get(key, -1)
+
+        return recode(cells, position_of)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"The favourable outcome is {self.name(self.favourable)}."] if self.favourable else []
+        if self.positive is not None:
+            notes.append(f"The positive class is {self.names[self.positive]}.")
+        return notes
+
+
+def settle_outcomes(
+    values: Iterable[Value], column: str, positive: Value | None, favourable: Sequence[Value]
+) -> Outcomes:
+    """Order the classes seen and find the named ones. Of two spellings, the first is kept."""
+    by_meaning: dict[Hashable, Value] = {}
+    for value in values:
+        by_meaning.setdefault(meaning(value), value)
+    if not by_meaning:
+        raise InputError(f"Column '{column}' is blank in every row, so there is nothing to audit.")
+    if len(by_meaning) > MAX_CLASSES:
+        raise too_many_classes(column)
+    if len(by_meaning) == 1:
+        _add_unseen_class(by_meaning, [*([] if positive is None else [positive]), *favourable])
+    classes = sorted(by_meaning.values(), key=sort_key)
+    keys = [meaning(value) for value in classes]
+
+    def position(value: Value, role: str) -> int:
+        if meaning(value) not in keys:
+            raise InputError(f"'{show(value)}' ({role}) is not among the outcomes, which are {quoted(classes)}.")
+        return keys.index(meaning(value))
+
+    favoured = tuple(sorted({position(value, "--favourable") for value in favourable}))
+    if len(favoured) == len(classes) > 1:
+        raise InputError("--favourable names every outcome. Leave out those that do not help a person.")
+    chosen = None if positive is None else position(positive, "--positive")
+    if chosen is None and len(classes) <= 2:
+        chosen = next((keys.index(key) for key in _POSITIVE if key in keys), None)
+    if chosen is None and len(favoured) == 1:
+        chosen = favoured[0]
+    if not favoured and chosen is not None:
+        favoured = (chosen,)
+    return Outcomes(classes, [f"{column} = {show(value)}" for value in classes], chosen, favoured)
+
+
+def _add_unseen_class(by_meaning: dict[Hashable, Value], named: Sequence[Value]) -> None:
+    """When everyone gets one outcome, the other is its opposite, or the one that the user names."""
+    ((key, value),) = by_meaning.items()
+    others = [other for other in named if meaning(other) != key]
+    if key in (0, 1) and all(meaning(other) in (0, 1) for other in others):
+        others = [type(value)(not key) if not isinstance(value, str) else int(not key)]
+    elif key in ("yes", "no") and not others:
+        others = ["no" if key == "yes" else "yes"]
+    other = others[0] if others else 1 if key == -1 else f"not {show(value)}"
+    by_meaning[meaning(other)] = other
+
+
+def require_same_values(labels: Spellings, decisions: Spellings, stray_share: float, advice: str) -> None:
+    """Refuse decisions that are coded unlike the labels. `stray_share` is the share of them that no label equals."""
+    if not labels or decisions.keys() <= labels.keys():
+        return
+    if len(labels.keys() | decisions.keys()) <= 2 and len(labels) == 1 and labels.keys() <= decisions.keys() | {0, 1}:
+        return
+    if len(labels) > 2 and stray_share <= 0.1:
+        return
+    seen = [quoted(sorted((values[0] for values in found.values()), key=sort_key)) for found in (decisions, labels)]
+    raise InputError(
+        f"The predictions and labels use different values: the predictions are {seen[0]}, "
+        f"and the labels are {seen[1]}. {advice}"
+    )
+
+
+def too_many_classes(column: str) -> InputError:
+    return InputError(
+        f"Column '{column}' has more than {MAX_CLASSES:,} distinct values, the most classes that can be audited. "
+        "If they are scores, pass --threshold; if they are amounts, pass --output-type regression."
+    )
+
+
+def threshold_outcomes(column: str, threshold: float, positive: Value | None, favourable: Sequence[Value]) -> Outcomes:
+    """Classes 0 and 1, for scores below and at or above a threshold, where no labels name them."""
+    outcomes = settle_outcomes([0, 1], column, positive, favourable)
+    high, low = f"{column} >= {show(threshold)}", f"{column} < {show(threshold)}"
+    return replace(outcomes, names=[low, high] if outcomes.positive == 1 else [high, low])

@@ -1,0 +1,153 @@
+"""Where rows come from. An analysis summarises each part and adds the summaries, so size and place do not matter."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Protocol, TypeVar
+
+import pandas as pd
+
+from evenhand.data.reading import TableFile, TypesChanged
+from evenhand.errors import InputError
+from evenhand.wording import counted
+
+HEAD_ROWS = 2048
+
+
+class Summary(Protocol):
+    def __add__(self, other: Any) -> Any: ...
+
+
+S = TypeVar("S", bound=Summary)
+
+
+class Source(ABC):
+    """A table in parts. Each part's index holds its rows' numbers in the whole table, counted from 0."""
+
+    columns: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was tidied in the columns read so far."""
+        return []
+
+    @abstractmethod
+    def reduce(self, summarise: Callable[[pd.DataFrame], S], columns: Sequence[str], compact: bool = False) -> S:
+        """Add up `summarise(part)` over the parts, in order.
+
+        `summarise` may run in another process and more than once, so it must pickle and have no side effects. A part
+        holds at least `columns`. With `compact`, text may arrive as categoricals, which is faster but unfit for models.
+        """
+
+    @abstractmethod
+    def head(self, columns: Sequence[str]) -> pd.DataFrame:
+        """The first `HEAD_ROWS` rows, for telling what kind of values a column or model gives."""
+
+    def category_order(self, column: str) -> list[Any] | None:
+        """The categories of a categorical column."""
+        dtype = self.head([column])[column].dtype
+        return list(dtype.categories) if isinstance(dtype, pd.CategoricalDtype) else None
+
+
+class FrameSource(Source):
+    def __init__(self, frame: pd.DataFrame, notes: Sequence[str] = (), missing: Sequence[str] = ()) -> None:
+        self.columns = [str(name) for name in frame.columns]
+        if repeated := sorted({name for name in self.columns if self.columns.count(name) > 1}):
+            raise InputError(f"The data has more than one column named '{repeated[0]}'. Rename one of them.")
+        if frame.empty:
+            raise InputError("The data is empty: it has no rows to audit.")
+        self.frame = frame.copy(deep=False)
+        self.frame.columns = pd.Index(self.columns)
+        self.frame.index = pd.RangeIndex(len(frame))
+        self._notes = list(notes)
+        for name in self.columns if missing else ():
+            marked = self.frame[name].astype(str).str.strip().isin(missing) & self.frame[name].notna()
+            if marked.any():
+                self.frame[name] = self.frame[name].mask(marked).infer_objects()
+                self._notes.append(f"In {name}, {counted(marked.sum(), 'cell')} marked as missing became blank.")
+
+    @property
+    def notes(self) -> list[str]:
+        return self._notes
+
+    def reduce(self, summarise: Callable[[pd.DataFrame], S], columns: Sequence[str], compact: bool = False) -> S:
+        return summarise(self.frame)
+
+    def head(self, columns: Sequence[str]) -> pd.DataFrame:
+        return self.frame.iloc[:HEAD_ROWS]
+
+
+class FileSource(Source):
+    """A file that is read again, a batch at a time, for each pass."""
+
+    def __init__(self, table: TableFile) -> None:
+        self.table = table
+        self.columns = table.columns
+        self._head = pd.DataFrame()
+
+    @property
+    def notes(self) -> list[str]:
+        return self.table.notes
+
+    def reduce(self, summarise: Callable[[pd.DataFrame], S], columns: Sequence[str], compact: bool = False) -> S:
+        return self._settled(lambda: reduce(operator.add, map(summarise, self._parts(columns, compact))))
+
+    def head(self, columns: Sequence[str]) -> pd.DataFrame:
+        if not set(columns) <= set(self._head.columns):
+            wanted = [*self._head.columns, *columns]
+            self._head = self._settled(lambda: next(self._parts(wanted, False)).iloc[:HEAD_ROWS].copy())
+        return self._head
+
+    def _settled(self, read: Callable[[], Any]) -> Any:
+        """Start again whenever a late row widens a column's type."""
+        while True:
+            with suppress(TypesChanged):
+                return read()
+            self._head = pd.DataFrame()
+
+    def _parts(self, columns: Sequence[str], compact: bool) -> Iterator[pd.DataFrame]:
+        start = 0
+        for part in self.table.batches(list(dict.fromkeys(columns)), compact=compact):
+            if len(part):
+                part.index = pd.RangeIndex(start, start + len(part))
+                start += len(part)
+                yield part
+        if not start:
+            raise InputError("The data is empty: it has no rows to audit.")
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A column computed from others."""
+
+    inputs: list[str]
+    compute: Callable[[pd.DataFrame], Any]
+
+
+class DerivedSource(Source):
+    """Another source, with computed columns added."""
+
+    def __init__(self, source: Source, derived: dict[str, Derived]) -> None:
+        self.source, self.derived = source, derived
+        self.columns = [*source.columns, *derived]
+
+    @property
+    def notes(self) -> list[str]:
+        return self.source.notes
+
+    def reduce(self, summarise: Callable[[pd.DataFrame], S], columns: Sequence[str], compact: bool = False) -> S:
+        stored, extend = self._plan(columns)
+        return self.source.reduce(lambda part: summarise(extend(part)), stored, compact)
+
+    def head(self, columns: Sequence[str]) -> pd.DataFrame:
+        stored, extend = self._plan(columns)
+        return extend(self.source.head(stored))
+
+    def _plan(self, columns: Sequence[str]) -> tuple[list[str], Callable[[pd.DataFrame], pd.DataFrame]]:
+        wanted = {name: self.derived[name] for name in columns if name in self.derived}
+        stored = [name for name in columns if name not in wanted]
+        stored += [name for column in wanted.values() for name in column.inputs]
+        return stored, lambda part: part.assign(**{name: column.compute(part) for name, column in wanted.items()})

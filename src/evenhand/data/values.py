@@ -1,0 +1,92 @@
+"""Single cells: their JSON form, how they are shown, and when two spellings mean the same."""
+
+import math
+import re
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.wording import listed
+
+Value = bool | int | float | str
+
+UNKNOWN = "unknown"
+
+# A leading zero marks a code, so 01 is not the number 1.
+_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)")
+_TRUTH = {"true": 1, "false": 0}
+
+
+def plain(cell: Any) -> Value | None:
+    """A cell as a JSON value, and None if it is blank."""
+    if isinstance(cell, str):
+        return str(cell) if cell.strip() else None
+    if pd.isna(cell) is True or cell is None:
+        return None
+    if isinstance(cell, np.floating):
+        cell = float(str(cell))  # Keeps a float32 0.1 from becoming 0.10000000149.
+    elif isinstance(cell, np.integer | np.bool_):
+        cell = cell.item()
+    if isinstance(cell, float):
+        return cell if math.isfinite(cell) else str(cell)
+    if isinstance(cell, bool | int):
+        return cell
+    return str(pd.Timestamp(cell) if isinstance(cell, np.datetime64) else cell)
+
+
+def meaning(cell: Any) -> Hashable:
+    """What a cell means. Case, padding, a closing full stop, and 1 against 1.0 or TRUE make no difference."""
+    value = plain(cell)
+    if not isinstance(value, str):
+        return value
+    text = " ".join(value.split()).casefold()
+    if _NUMBER.fullmatch(text):
+        return float(text) if "." in text else int(text)
+    return _TRUTH.get(text, text.removesuffix(".") or text)
+
+
+def show(value: Value | None) -> str:
+    if value is None:
+        return UNKNOWN
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def quoted(values: Iterable[Value | None], joiner: str = "and") -> str:
+    return listed((f"'{show(value)}'" for value in values), joiner)
+
+
+def sort_key(value: Value) -> tuple[bool, Any]:
+    """Numbers in order, then text."""
+    return isinstance(value, str), value
+
+
+def describe_group(attributes: Iterable[str], group: Iterable[Value | None]) -> str:
+    return ", ".join(f"{name} = {show(value)}" for name, value in zip(attributes, group, strict=True))
+
+
+def spellings(cells: Iterable[Any], weights: Iterable[float]) -> dict[Hashable, list[Value]]:
+    """Each meaning's spellings, the commonest first. Blanks are left out."""
+    totals: dict[Value, float] = {}
+    for cell, weight in zip(cells, weights, strict=True):
+        if (value := plain(cell)) is not None:
+            totals[value] = totals.get(value, 0) + weight
+    found: dict[Hashable, list[Value]] = {}
+    for value in sorted(totals, key=lambda value: (-totals[value], sort_key(value))):
+        found.setdefault(meaning(value), []).append(value)
+    return found
+
+
+def spelling_notes(column: str, found: dict[Hashable, list[Value]]) -> list[str]:
+    merged = [f"{quoted(others)} as '{show(main)}'" for main, *others in found.values() if others]
+    return [f"In {column}, spellings were merged: {'; '.join(merged)}."] if merged else []
+
+
+def recode(cells: Any, code_of: Any) -> np.ndarray:
+    """Apply `code_of` to the meaning of each distinct cell, and spread the answers over all cells."""
+    positions, distinct = pd.factorize(cells)
+    blank = code_of(None) if (positions < 0).any() else -1
+    return np.array([*(code_of(meaning(cell)) for cell in distinct), blank], dtype=np.intp)[positions]

@@ -1,0 +1,1 @@
+"""Intervals, tests and verdicts, as plain functions over arrays."""

@@ -1,0 +1,37 @@
+"""A number with its interval, and the three verdicts."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+Verdict = Literal["disparity", "inconclusive", "within_tolerance"]
+
+WORST_FIRST: tuple[Verdict, ...] = ("disparity", "inconclusive", "within_tolerance")
+
+
+class Estimate(BaseModel):
+    """A value and its interval. Each is null where it is undefined."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def of(cls, value: float, low: float, high: float) -> "Estimate":
+        return cls(value=finite(value), low=finite(low), high=finite(high))
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def judge(low: np.ndarray, high: np.ndarray, floor: float, ceiling: float) -> np.ndarray:
+    """Each interval's position in `WORST_FIRST`. An undefined interval is inconclusive."""
+    return np.where((high < floor) | (low > ceiling), 0, np.where((low >= floor) & (high <= ceiling), 2, 1))
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=WORST_FIRST.index, default="inconclusive")

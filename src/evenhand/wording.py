@@ -1,0 +1,45 @@
+"""How numbers and lists are written in sentences."""
+
+import re
+from collections.abc import Iterable
+
+
+def percent(share: float) -> str:
+    """A share as a percentage that never rounds to a false 0% or 100%."""
+    if 0 < share < 0.0005:
+        return "under 0.1%"
+    if 0.9995 <= share < 1:
+        return "over 99.9%"
+    return f"{share:.1%}"
+
+
+def number(value: float) -> str:
+    """Three significant digits, or all the whole digits of a larger number."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], joiner: str = "and", most: int = 8) -> str:
+    words = [str(item) for item in items]
+    if len(words) > most:
+        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}"
+
+
+def ratio(value: float) -> str:
+    """Two decimals, or as many as show that a ratio lies just outside 0.8 to 1.25."""
+    for decimals in range(2, 7):
+        shown = round(value, decimals)
+        if (0.8 <= shown <= 1.25) == (0.8 - 1e-12 <= value <= 1.25 + 1e-12):
+            break
+    return f"{value:,.{decimals}f}"
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal: control characters are spelt out."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found.group())[1:-1], text)
