@@ -1,0 +1,1 @@
+"""One small Model interface, an adapter per framework, and the surrogate."""

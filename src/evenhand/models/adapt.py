@@ -1,0 +1,36 @@
+"""Choosing the adapter for whatever the user calls a model."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from evenhand.errors import InputError
+from evenhand.models import formats
+from evenhand.models.base import Model
+from evenhand.models.estimator import EstimatorModel
+from evenhand.models.function import FunctionModel
+
+
+def open_model(model: Any, device: str | None = None) -> Model:
+    """Adapt an object, a callable, a file or `module:function`."""
+    if isinstance(model, str | Path):
+        model = formats.load(model)
+    if isinstance(model, Model):
+        return model
+    if (adapted := formats.adapt(model, device)) is not None:
+        return adapted
+    if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):
+        from evenhand.models.network import Network
+
+        return Network(model, device)
+    if hasattr(model, "predict") or hasattr(model, "predict_proba"):
+        return EstimatorModel(model)
+    if callable(model):
+        return FunctionModel(model)
+    if isinstance(model, Mapping):
+        raise InputError(
+            "The model is a dictionary, such as a state dict, which holds weights but no architecture. Load it into "
+            "its module and save that with torch.export, or pass a function as --model module:function."
+        )
+    raise InputError(f"The model is a {type(model).__name__}, which has no predict method and cannot be called.")

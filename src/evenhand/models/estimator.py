@@ -1,0 +1,66 @@
+"""scikit-learn estimators and pipelines, and whatever else has their `predict`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.data.values import plain
+from evenhand.errors import InputError
+from evenhand.models.base import Answer, Model
+
+# Their `predict` is the highest `predict_proba`, so one call serves. Any other model is asked for its own decision.
+_DECIDE_BY_PROBABILITY = frozenset(
+    {
+        "DecisionTreeClassifier",
+        "ExtraTreesClassifier",
+        "GradientBoostingClassifier",
+        "HistGradientBoostingClassifier",
+        "LogisticRegression",
+        "MLPClassifier",
+        "RandomForestClassifier",
+    }
+)
+
+
+class EstimatorModel(Model):
+    def __init__(self, estimator: Any) -> None:
+        self.original = estimator
+        names = getattr(estimator, "feature_names_in_", None)
+        self.features = None if names is None else [str(name) for name in names]
+        self.input_count = getattr(estimator, "n_features_in_", None)
+        classes = getattr(estimator, "classes_", None)
+        if isinstance(classes, list) and any(np.ndim(each) for each in classes):
+            raise InputError("The model has several outputs. Wrap it in a function that returns the one to audit.")
+        if classes is not None:
+            self.classes = [value for value in map(plain, classes) if value is not None]
+            self.output_type = "categorical"
+        elif _is_regressor(estimator):
+            self.output_type = "regression"
+        final = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+        self._one_call = type(final).__name__ in _DECIDE_BY_PROBABILITY and _from_sklearn(final)
+        self._takes_array = names is None and _from_sklearn(estimator) and not hasattr(estimator, "steps")
+
+    def answer(self, rows: pd.DataFrame) -> Answer:
+        inputs = rows.to_numpy() if self._takes_array else rows.reset_index(drop=True)
+        if not hasattr(self.original, "predict_proba"):
+            return Answer(self.original.predict(inputs))
+        if self._one_call or not hasattr(self.original, "predict"):
+            return Answer(self.original.predict_proba(inputs))
+        return Answer(self.original.predict_proba(inputs.copy()), self.original.predict(inputs))
+
+    @property
+    def notes(self) -> list[str]:
+        if self.classes is None or hasattr(self.original, "predict_proba"):
+            return []
+        return ["The model has no predict_proba, so only its decisions are used."]
+
+
+def _from_sklearn(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("sklearn.")
+
+
+def _is_regressor(estimator: Any) -> bool:
+    from sklearn.base import BaseEstimator, is_regressor
+
+    return isinstance(estimator, BaseEstimator) and bool(is_regressor(estimator))

@@ -1,0 +1,90 @@
+"""PyTorch modules: batched, in eval mode, and left as they were found."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from evenhand.errors import InputError
+from evenhand.models.base import Answer, MatrixModel, OutputType
+from evenhand.models.matrix import numeric_matrix
+
+_HEADS: dict[str, OutputType] = {"SigmoidBackward0": "binary_sigmoid", "TanhBackward0": "binary_tanh"}
+_RESHAPES = ("View", "Squeeze", "Unsqueeze", "Select", "Slice", "Reshape", "UnsafeView")
+
+
+class Network(MatrixModel):
+    # Small enough for a narrow network's activations to stay in cache.
+    batch_rows = 8192
+
+    def __init__(self, module: torch.nn.Module, device: str | None = None) -> None:
+        self.original = self.module = module
+        weight = next((tensor for tensor in module.parameters() if tensor.is_floating_point()), torch.empty(0))
+        self.dtype = weight.dtype
+        self.device = weight.device if device is None else choose_device(device)
+        if self.device != weight.device:
+            self.module = copy.deepcopy(module).to(self.device)
+        if (names := getattr(module, "feature_names_in_", None)) is not None:
+            self.features = [str(name) for name in names]
+        if isinstance(module, torch.nn.Sequential | torch.nn.Linear):
+            first = module[0] if isinstance(module, torch.nn.Sequential) and len(module) else module
+            self.input_count = getattr(first, "in_features", None)
+
+    def encode(self, rows: pd.DataFrame) -> np.ndarray:
+        return numeric_matrix(rows, np.float64 if self.dtype == torch.float64 else np.float32)
+
+    def tensor(self, matrix: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(matrix).to(self.device, self.dtype)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """The module's output tensor, with gradients. Call it inside `evaluating`."""
+        output = self.module(inputs)
+        if isinstance(output, dict) and ("logits" in output or len(output) == 1):
+            output = output["logits"] if "logits" in output else next(iter(output.values()))
+        elif isinstance(output, tuple | list) and output:
+            output = output[0]
+        if not isinstance(output, torch.Tensor):
+            raise InputError(f"The module returned a {type(output).__name__}. Wrap it so that it returns one tensor.")
+        return output
+
+    def answer_matrix(self, matrix: np.ndarray) -> Answer:
+        with self.evaluating(), torch.no_grad():
+            output = self.forward(self.tensor(matrix)).detach().cpu()
+        return Answer((output.float() if output.dtype in (torch.float16, torch.bfloat16) else output).numpy())
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Switch dropout and batch norm to inference, then give each part its own mode back."""
+        training = [part for part in self.module.modules() if getattr(part, "training", False)]
+        try:
+            for part in training:
+                part.training = False
+            yield
+        finally:
+            for part in training:
+                part.training = True
+
+    def suggest_output_type(self, rows: pd.DataFrame) -> OutputType | None:
+        """Read a single output's last operation from the autograd graph."""
+        if self.output_type is not None:
+            return self.output_type
+        step: Any = None
+        with suppress(RuntimeError), self.evaluating(), torch.enable_grad():
+            output = self.forward(self.tensor(self.encode(rows.iloc[:2])).requires_grad_().clone())
+            step = output.grad_fn if output.numel() == len(rows.iloc[:2]) else None
+        while step is not None and step.name().startswith(_RESHAPES):
+            step = step.next_functions[0][0]
+        return None if step is None else _HEADS.get(step.name())
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"Device '{name}' is not available here. Use --device cpu or --device auto.") from error
