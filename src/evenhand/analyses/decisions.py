@@ -1,0 +1,202 @@
+"""The decisions actually made, from a prediction column, else the model, else the labels themselves."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from evenhand.analyses.options import Options
+from evenhand.analyses.subject import Subject
+from evenhand.data.columns import is_continuous, is_number, numbers
+from evenhand.data.outcomes import Outcomes, require_same_values, settle_outcomes, threshold_outcomes
+from evenhand.data.values import meaning, show, spelling_notes, spellings
+from evenhand.errors import InputError
+from evenhand.models.decider import Decider
+
+_DIFFERENT_VALUES = "Recode one of them, or pass --threshold if the predictions are scores."
+
+
+@dataclass(frozen=True)
+class Read:
+    """One part's cells, before classes are settled. `scores` rise towards the positive class, or are predictions."""
+
+    decisions: Any
+    scores: np.ndarray | None
+    labels: Any
+
+
+@dataclass(frozen=True)
+class DecisionReader:
+    """With `amounts` and no threshold there are no decisions. With both, numeric labels are cut like the scores."""
+
+    column: str | None
+    decider: Decider | None
+    label: str | None
+    threshold: float | None
+    amounts: bool
+    options: Options
+
+    @classmethod
+    def of(cls, subject: Subject, scores_suffice: bool = False) -> "DecisionReader":
+        """Unless `scores_suffice`, a column of scores needs a threshold or to be called a regression."""
+        options = subject.options
+        if options.prediction is None and options.model is not None:
+            decider = subject.decider
+            return cls(None, decider, options.label, options.threshold, decider.regression, options)
+        column = options.prediction or options.label
+        if column is None:
+            raise InputError("There is nothing to audit. Give --prediction, --model or --label.")
+        label = options.label if options.prediction else None
+        head = subject.source.head([column, *filter(None, [label])])
+        amounts = options.output_type == "regression"
+        if options.output_type is None and label is not None:
+            graded = is_continuous(head[column]) and is_number(head[label]) and head[label].nunique() > 2
+            amounts = graded or is_continuous(head[label])
+        threshold = options.threshold
+        if threshold is None and options.output_type in _OWN_THRESHOLDS and is_continuous(head[column]):
+            threshold = _OWN_THRESHOLDS[options.output_type]
+        if options.output_type is None and threshold is None and not amounts and is_continuous(head[column]):
+            amounts = scores_suffice or options.prediction is None
+            if not amounts:
+                raise InputError(
+                    f"Column '{column}' holds scores, not decisions. Pass --threshold or --top to say who is "
+                    "selected, or --output-type regression if they are predicted amounts."
+                )
+        return cls(column, None, label, threshold, amounts, options)
+
+    @property
+    def columns(self) -> list[str]:
+        inputs = self.decider.features if self.decider else [self.column]
+        return list(filter(None, [*inputs, self.label]))
+
+    @property
+    def regression(self) -> bool:
+        return self.amounts and self.threshold is None
+
+    def read(self, part: pd.DataFrame) -> Read:
+        scores = decisions = None
+        if self.decider is not None:
+            outputs = self.decider.predict(part)
+            decisions, scores = outputs.decisions, self._model_scores(outputs.values)
+        elif self.amounts or self.threshold is not None:
+            scores = numbers(part[self.column], "a score")
+        else:
+            decisions = part[self.column]
+        if self.threshold is not None:
+            assert scores is not None
+            decisions = self._cut(scores)
+        if self.label is None:
+            return Read(decisions, scores, None)
+        return Read(decisions, scores, numbers(part[self.label], "--label") if self.regression else part[self.label])
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """A column of logits or tanh values on the scale from 0 to 1. Other scores stay as they are."""
+        kind = None if self.decider else self.options.output_type
+        return (
+            special.expit(scores)
+            if kind == "binary_with_logits"
+            else (scores + 1) / 2
+            if kind == "binary_tanh"
+            else scores
+        )
+
+    def _model_scores(self, values: np.ndarray) -> np.ndarray | None:
+        assert self.decider is not None
+        outcomes = self.decider.outcomes
+        if self.decider.regression:
+            return values[:, 0]
+        if self.decider.head == "labels" or outcomes is None or not outcomes.binary or outcomes.positive is None:
+            return None
+        return values[:, outcomes.positive]
+
+    def _cut(self, scores: np.ndarray) -> np.ndarray:
+        """1 at or above the threshold, 0 below it, and -1 for a blank."""
+        return np.where(np.isnan(scores), -1, scores >= self.threshold).astype(np.int8)
+
+    def settle(self, decisions: np.ndarray, labels: np.ndarray | None, weights: np.ndarray) -> "Coded":
+        """Turn cells that `read` gave, or a tally's keys, into class positions."""
+        notes = []
+        if labels is not None and self.amounts and pd.Series(labels).nunique() > 2:
+            cut = self._cut(numbers(pd.Series(labels, name=self.label), "--label"))
+            labels = np.where(cut < 0, np.nan, cut)
+            notes.append(f"{self.label} is an amount, so the same threshold decides whose true outcome is positive.")
+            outcomes = replace(self, label=None)._outcomes(decisions, {}, weights)
+            label_codes = self._signed(outcomes, cut)
+        else:
+            found = {} if labels is None else _distinct(labels, weights)
+            notes += spelling_notes(str(self.label), found)
+            outcomes = self._outcomes(decisions, found, weights)
+            label_codes = None if labels is None else outcomes.codes(labels)
+        if self.threshold is not None:
+            codes = self._signed(outcomes, decisions)
+            notes.append(
+                f"A score at or above {show(self.threshold)} means {outcomes.name([outcomes.require_positive()])}."
+            )
+        elif self.decider is not None:
+            codes = decisions.astype(np.intp)
+        else:
+            codes = outcomes.codes(decisions)
+            notes += spelling_notes(str(self.column), _distinct(decisions, weights))
+        return Coded(outcomes, codes, label_codes, [*self.notes, *notes, *outcomes.notes])
+
+    @staticmethod
+    def _signed(outcomes: Outcomes, cut: np.ndarray) -> np.ndarray:
+        positive = outcomes.require_positive()
+        return np.array([1 - positive, positive, -1])[cut.astype(np.intp)]
+
+    def _outcomes(self, decisions: np.ndarray, labels: dict[Any, Any], weights: np.ndarray) -> Outcomes:
+        options = self.options
+        if self.decider is not None and not self.decider.regression:
+            assert self.decider.outcomes is not None
+            return self.decider.outcomes
+        seen = [found[0] for found in labels.values()]
+        if self.threshold is not None and not seen:
+            return threshold_outcomes(self.column or "prediction", self.threshold, options.positive, options.favourable)
+        if self.threshold is None:
+            decided = _distinct(decisions, weights)
+            if not decided:
+                raise InputError(f"Column '{self.column}' is blank in every row, so there is nothing to audit.")
+            positions, distinct = pd.factorize(decisions)
+            stray = np.array([*(meaning(cell) not in labels for cell in distinct), False])[positions]
+            require_same_values(labels, decided, weights[stray].sum() / weights.sum(), _DIFFERENT_VALUES)
+            seen += [found[0] for found in decided.values()]
+        named_after = self.column if self.threshold is None else self.label
+        return settle_outcomes(seen, str(named_after), options.positive, options.favourable)
+
+    @property
+    def notes(self) -> list[str]:
+        if self.decider is not None:
+            return list(self.decider.notes)
+        if self.options.prediction is None:
+            return [f"There is no model or prediction, so the labels in {self.column} are audited as the decisions."]
+        unused = ", not from the model" if self.options.model is not None else ""
+        return [f"Decisions are read from the column {self.column}{unused}."]
+
+
+_OWN_THRESHOLDS = {"binary_sigmoid": 0.5, "binary_tanh": 0.0, "binary_with_logits": 0.0}
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Decisions and labels as positions in `outcomes.classes`, with -1 for a blank."""
+
+    outcomes: Outcomes
+    decisions: np.ndarray
+    labels: np.ndarray | None
+    notes: list[str]
+
+
+def _distinct(cells: Any, weights: np.ndarray) -> dict[Any, Any]:
+    positions, distinct = pd.factorize(cells)
+    return spellings(distinct, np.bincount(positions + 1, weights, len(distinct) + 1)[1:])
+
+
+def decide_rows(reader: DecisionReader, rows: pd.DataFrame) -> tuple[Read, Coded | None]:
+    """Read and settle rows held in memory. A regression has no classes to settle."""
+    read = reader.read(rows)
+    if reader.regression:
+        return read, None
+    labels = None if read.labels is None else np.asarray(read.labels)
+    return read, reader.settle(np.asarray(read.decisions), labels, np.ones(len(rows)))

@@ -1,0 +1,67 @@
+"""From whatever the user calls the data to a Source."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evenhand.analyses.options import ImageOptions, Options
+from evenhand.data.columns import require_columns
+from evenhand.data.onehot import OneHot, binary_columns, prefixed
+from evenhand.data.reading import ReadOptions, TableFile
+from evenhand.data.source import Derived, DerivedSource, FileSource, FrameSource, Source
+from evenhand.errors import InputError
+
+
+def read_options(options: Options) -> ReadOptions:
+    return ReadOptions(
+        encoding=options.encoding,
+        missing=tuple(options.missing),
+        columns=tuple(options.columns),
+        delimiter=options.delimiter,
+        decimal=options.decimal,
+        sheet=options.sheet,
+    )
+
+
+def open_source(data: Any, options: Options) -> Source:
+    if isinstance(data, Source):
+        return data
+    images = options.narrowed(ImageOptions)
+    if images.annotations is not None:
+        return _open_images(data, images)
+    if isinstance(data, pd.DataFrame):
+        return FrameSource(data, missing=options.missing)
+    if options.scheduler is not None or type(data).__module__.startswith("dask"):
+        from evenhand.data.distributed import open_distributed
+
+        return open_distributed(data, options.scheduler, read_options(options))
+    if isinstance(data, str | Path):
+        return FileSource(TableFile(Path(data), read_options(options)))
+    raise InputError(f"The data is a {type(data).__name__}. Pass a pandas or Dask DataFrame, or the path of a table.")
+
+
+def _open_images(folder: Any, options: ImageOptions) -> Source:
+    from evenhand.data.images import annotate_images, list_images
+
+    if options.file_column is None:
+        raise InputError("Name the annotations' column of file names with --file-column.")
+    annotations, notes = options.annotations, []
+    if not isinstance(annotations, pd.DataFrame):
+        table = TableFile(Path(annotations), read_options(options))
+        annotations, notes = table.read(), table.notes
+    return FrameSource(annotate_images(list_images(folder), annotations, options.file_column), notes)
+
+
+def decode_blocks(source: Source, options: Options) -> tuple[Source, dict[str, OneHot]]:
+    """Add a column for each sensitive attribute that the table holds only as one-hot columns."""
+    blocks = {}
+    for name in options.sensitive:
+        if name in source.columns:
+            continue
+        require_columns(options.encoded.get(name, []), source.columns, "--encoded")
+        alike = prefixed(name, source.columns)
+        if members := options.encoded.get(name) or (alike and binary_columns(source.head(alike), alike)):
+            blocks[name] = OneHot(name, members)
+    derived = {name: Derived(block.columns, block.decode) for name, block in blocks.items()}
+    return (DerivedSource(source, derived) if blocks else source), blocks

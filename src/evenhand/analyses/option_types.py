@@ -1,0 +1,113 @@
+"""The building blocks of Options, and the description from which commands and forms are made."""
+
+import types
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, BeforeValidator, Field
+
+# column: names a column. input, output: a file to read or write. local: has no meaning inside AI Verify.
+Role = Literal["value", "column", "input", "output", "local"]
+
+T = TypeVar("T")
+
+
+def option(
+    default: Any, description: str, metavar: str = "", role: Role = "value", artifact: str = "", **limits: Any
+) -> Any:
+    """Declare an option. In AI Verify, an output is written as the artifact of that name."""
+    extra: dict[str, Any] = {"metavar": metavar, "role": role, "artifact": artifact}
+    return Field(default, description=description, json_schema_extra=extra, **limits)
+
+
+def _native(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, list | tuple | set | range | np.ndarray | pd.Index | pd.Series):
+        return [_native(item) for item in value]
+    return [] if value is None else [_native(value)]
+
+
+def comma_list(value: Any) -> list[Any]:
+    """`A,B` or a list. A list of several items keeps the commas inside them."""
+    items = as_list(value)
+    return [part.strip() for part in items[0].split(",")] if len(items) == 1 and isinstance(items[0], str) else items
+
+
+def pairs(value: Any) -> list[tuple[str, Any]]:
+    """A dictionary's items, or those of `COL=VALUE` strings."""
+    if isinstance(value, Mapping):
+        return [(str(name), _native(item)) for name, item in value.items()]
+    split = [str(text).partition("=") for text in as_list(value)]
+    if malformed := [name for name, equals, _ in split if not equals or not name]:
+        raise ValueError(f"write it as COLUMN=VALUE, not '{malformed[0]}'")
+    return [(name, item) for name, _, item in split]
+
+
+def _per_column(value: Any) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, item in pairs(value):
+        if found.setdefault(name, item) is not item:
+            raise ValueError(f"it names '{name}' twice")
+    return found
+
+
+def _names(value: Any) -> list[str]:
+    return list(dict.fromkeys(str(name) for name in as_list(value)))
+
+
+Cell = Annotated[bool | int | float | str, BeforeValidator(_native)]
+Many = Annotated[list[T], BeforeValidator(as_list)]
+CommaList = Annotated[list[T], BeforeValidator(comma_list)]
+PerColumn = Annotated[dict[str, T], BeforeValidator(_per_column)]
+Names = Annotated[list[str], BeforeValidator(_names)]
+
+
+@dataclass(frozen=True)
+class OptionSpec:
+    """An option as text gives it. A repeated one takes a list of `kind`; `COL=VALUE` options are repeated strings."""
+
+    name: str
+    description: str
+    kind: type
+    repeated: bool
+    choices: tuple[str, ...]
+    default: Any
+    metavar: str
+    role: Role
+    artifact: str
+
+    @property
+    def flag(self) -> str:
+        return flag(self.name)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def describe_options(options: type[BaseModel]) -> list[OptionSpec]:
+    specs = []
+    for name, declared in options.model_fields.items():
+        extra: Any = declared.json_schema_extra
+        kinds = _alternatives(declared.annotation)
+        repeated = get_origin(kinds[0]) in (list, dict)
+        if repeated:
+            kinds = _alternatives(get_args(kinds[0])[0])
+        choices = get_args(kinds[0]) if get_origin(kinds[0]) is Literal else ()
+        kind = kinds[0] if len(kinds) == 1 and kinds[0] in (bool, int, float) else str
+        specs.append(OptionSpec(name, declared.description or "", kind, repeated, choices, declared.default, **extra))
+    return specs
+
+
+def _alternatives(annotation: Any) -> Sequence[Any]:
+    if get_origin(annotation) is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, types.UnionType):
+        return [each for part in get_args(annotation) if part is not type(None) for each in _alternatives(part)]
+    return [annotation]

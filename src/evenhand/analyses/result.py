@@ -1,0 +1,70 @@
+"""What every result has."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SCHEMA_VERSION = 1
+
+Same = TypeVar("Same", bound="Result")
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One row of an analysis's table of definitions: what a figure is, and where it misleads."""
+
+    key: str
+    name: str
+    meaning: str
+    caution: str = ""
+
+
+class Record(BaseModel):
+    """A part of a result. A key that Python reserves, such as `from`, is a field with an alias."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True, allow_inf_nan=False, defer_build=True)
+
+
+class Result(Record):
+    analysis: ClassVar[str]
+
+    schema_version: int = SCHEMA_VERSION
+    sentences: list[str] = Field(default=[], description="The findings in plain words, the most important first.")
+    notes: list[str] = Field(default=[], description="What was assumed, tidied, sampled or left out.")
+
+    def without_rows(self: Same) -> Same:
+        """A copy that holds no individual's data. A result that holds some overrides this."""
+        return self
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The result's main table."""
+        from evenhand.report.view import main_frame
+
+        return main_frame(self)
+
+    def _repr_html_(self) -> str:
+        from evenhand.report.notebook import display_html
+
+        return display_html(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def __str__(self) -> str:
+        return "\n".join(self.sentences)
+
+
+class SurrogateQuality(Record):
+    """How well the network that stands in for a model fits rows that it never saw."""
+
+    accuracy: float | None = None
+    majority_accuracy: float | None = None
+    auc: float | None = None
+    r2: float | None = Field(default=None, description="For regression, the share of variance explained.")
+    agreement: float | None = Field(default=None, description="For a mimic, the share of the model's decisions met.")
+    poor: bool = Field(default=False, description="It barely beats guessing, so its findings say little.")
+    cached: bool = False

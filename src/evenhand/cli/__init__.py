@@ -1,0 +1,62 @@
+"""The command line. A command is a module here with `configure(parser, name)` and `run(arguments) -> exit status`."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from evenhand.analyses.registry import ANALYSES
+from evenhand.errors import InputError
+from evenhand.version import __version__
+from evenhand.wording import printable
+
+# An analysis with no module of its own here gets the command in `analysis`.
+_OWN_COMMANDS = {
+    "audit": ANALYSES["audit"].question,
+    "compare": "Put several models or prediction columns side by side.",
+    "replay": "Check whether saved cases still flip.",
+    "explore": "Explore an audit in the browser.",
+    "tree": "Choose metrics by answering the fairness tree's questions.",
+    "bundle": "Write the plugin zip that AI Verify installs.",
+    "demo": "Audit a synthetic loan book and Berkeley's admissions.",
+}
+COMMANDS = {name: analysis.question for name, analysis in ANALYSES.items()} | _OWN_COMMANDS
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See: {self.prog} --help")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 a gate failed, 2 bad input."""
+    try:
+        return _dispatch(sys.argv[1:] if argv is None else list(argv))
+    except InputError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = _Parser(prog="evenhand", description="Audit a machine-learning model for unfair treatment.")
+    parser.add_argument("--version", action="version", version=f"evenhand {__version__}")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
+    command = None
+    for name, purpose in COMMANDS.items():
+        subparser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if argv[:1] == [name]:
+            command = importlib.import_module(f"evenhand.cli.{name if name in _OWN_COMMANDS else 'analysis'}")
+            command.configure(subparser, name)
+    arguments = parser.parse_args(argv)
+    if command is None:
+        parser.print_help()
+        return 0
+    return command.run(arguments)

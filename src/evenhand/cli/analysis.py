@@ -1,0 +1,35 @@
+"""The command that every analysis gets from its Options."""
+
+import argparse
+from typing import Any
+
+from evenhand import api
+from evenhand.analyses.flags import add_flags, given_options
+from evenhand.analyses.option_types import describe_options
+from evenhand.analyses.options import Options
+from evenhand.analyses.registry import ANALYSES
+from evenhand.cli.output import add_json_flag, show, working
+
+
+def configure(parser: argparse.ArgumentParser, name: str) -> None:
+    add_options(parser, name, ANALYSES[name].module.Options)
+
+
+def add_options(parser: argparse.ArgumentParser, name: str, options: type[Options]) -> None:
+    parser.usage = "%(prog)s DATA --sensitive COL [options]"
+    parser.add_argument("data", metavar="DATA", help="A table: CSV, TSV, Parquet, Excel or JSON Lines.")
+    add_json_flag(parser)
+    specs = describe_options(options)
+    add_flags(parser.add_argument_group("data and model"), (it for it in specs if it.name in Options.model_fields))
+    add_flags(parser.add_argument_group(name), (it for it in specs if it.name not in Options.model_fields))
+
+
+def analyse(arguments: argparse.Namespace) -> Any:
+    options = given_options(arguments, describe_options(ANALYSES[arguments.command].module.Options))
+    with working() as progress:
+        return api.run(arguments.command, arguments.data, progress=progress, **options)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    show(analyse(arguments), arguments)
+    return 0

@@ -1,0 +1,1 @@
+"""Terminal, HTML and spreadsheet views. They display what a result holds and compute nothing."""

@@ -1,0 +1,41 @@
+"""Finding a result's view."""
+
+import importlib
+from typing import Any
+
+import pandas as pd
+
+from evenhand.analyses.result import Result
+from evenhand.report.blocks import Block, Table
+from evenhand.stats.estimate import Estimate
+
+
+def summary(result: Result) -> Table:
+    """The one short table that the terminal prints."""
+    return _view(result).summary(result)
+
+
+def blocks(result: Result) -> list[Block]:
+    """Every chart and table of the result."""
+    return _view(result).blocks(result)
+
+
+def main_frame(result: Result) -> pd.DataFrame:
+    """The view's `frame(result)` if it has one, and otherwise its summary."""
+    view = _view(result)
+    return view.frame(result) if hasattr(view, "frame") else table_frame(view.summary(result))
+
+
+def table_frame(table: Table) -> pd.DataFrame:
+    """Unrounded values, with the ends of each interval in columns of their own."""
+    columns: dict[str, list[Any]] = {}
+    for position, heading in enumerate(table.columns):
+        cells = [row[position] for row in table.rows]
+        columns[heading] = [cell.value if isinstance(cell, Estimate) else cell for cell in cells]
+        if any(isinstance(cell, Estimate) for cell in cells):
+            columns |= {f"{heading} {end}": [getattr(cell, end, None) for cell in cells] for end in ("low", "high")}
+    return pd.DataFrame(columns)
+
+
+def _view(result: Result) -> Any:
+    return importlib.import_module(f"evenhand.report.views.{result.analysis}")
