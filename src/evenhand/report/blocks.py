@@ -22,6 +22,28 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Heading:
+    """Starts a part of a long section."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A headline value or Estimate, with a few words under it."""
+
+    name: str
+    value: Any
+    format: Format = "number"
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Tiles:
+    tiles: Sequence[Tile]
+
+
+@dataclass(frozen=True)
 class Table:
     """`columns` maps each heading to its format. Cells are raw values or Estimates."""
 
@@ -77,6 +99,8 @@ class Plot:
     y_ticks: Sequence[str] = ()
     shade_name: str = ""
     caption: str = ""
+    x_format: Format = "number"
+    y_format: Format = "number"
 
 
 @dataclass(frozen=True)
@@ -88,17 +112,22 @@ class Heatmap:
     scale: str = ""
     signed: bool = False
     caption: str = ""
+    format: Format = "number"
 
 
 @dataclass(frozen=True)
 class Choice:
-    """Alternatives that a reader switches between, such as one for each attribute. The first is shown at the start."""
+    """Alternatives that a reader switches between, such as one for each attribute. The first is shown at the start.
+
+    Paper gets them all, or without `print_all` only the one on show.
+    """
 
     title: str
     alternatives: dict[str, Sequence["Block"]] = field(default_factory=dict)
+    print_all: bool = True
 
 
-Block = Text | Table | Bars | Plot | Heatmap | Choice
+Block = Text | Heading | Tiles | Table | Bars | Plot | Heatmap | Choice
 
 
 def written(cell: Any, form: Format) -> str:
