@@ -98,13 +98,18 @@ export const Notes = ({ notes }) =>
 /** Warns that the figures describe a network trained in place of the user's model. */
 export function Surrogate({ surrogate }) {
   if (!surrogate) return null;
-  const { accuracy, majority_accuracy: majority, auc } = surrogate;
+  const { accuracy, majority_accuracy: majority, auc, r2, agreement, poor } = surrogate;
+  const quality = [
+    known(agreement) && `agreement with the model ${percent(agreement)}`,
+    known(accuracy) && `accuracy ${percent(accuracy)}${known(majority) ? ` (guessing: ${percent(majority)})` : ""}`,
+    known(auc) && `AUC ${decimal(auc)}`,
+    known(r2) && `R² ${decimal(r2)}`,
+  ].filter(Boolean);
   return (
     <p className="eh-empty">
       <b>These figures describe a surrogate network, not a deployed model.</b>
-      {known(accuracy) && ` Its held-out accuracy is ${percent(accuracy)}`}
-      {known(accuracy) && (known(majority) ? `, against ${percent(majority)} for the commonest class.` : ".")}
-      {known(auc) && ` Its AUC is ${decimal(auc)}.`}
+      {quality.length > 0 && ` On held-out rows: ${quality.join(", ")}.`}
+      {poor && <b> It barely beats guessing, so its findings say little.</b>}
     </p>
   );
 }

@@ -1,4 +1,4 @@
-"""Assemble the report templates from each analysis's pages: python -m evenhand.aiverify.template."""
+"""Assemble the report templates, and give the input block its questions: python -m evenhand.aiverify.template."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from evenhand.analyses import tree
 from evenhand.files import write_text
 
 ROWS = 36
@@ -54,3 +55,4 @@ def _page(widgets: Path, cids: list[str]) -> dict[str, Any]:
 if __name__ == "__main__":
     for file_name, content in build(Path("widgets")).items():
         write_text(Path("templates") / file_name, json.dumps(content, indent=2) + "\n")
+    write_text(Path("inputs/fairness_tree/tree.json"), tree.SOURCE.read_text(encoding="utf-8"))

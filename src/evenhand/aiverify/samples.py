@@ -1,0 +1,42 @@
+"""Write mock data from real runs on the synthetic loan book: python -m evenhand.aiverify.samples [NAME]."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from evenhand.aiverify.template import sections
+from evenhand.analyses.registry import ANALYSES
+from evenhand.analyses.subject import Subject
+from evenhand.data.synthetic import loan_book
+from evenhand.files import write_text
+
+
+def make_sample(name: str, recipe: dict[str, Any]) -> dict[str, Any]:
+    """Run an analysis as the `sample` of its pages says: `rows`, `options`, and keys of the result to `omit`."""
+    book = loan_book(recipe.get("rows", 2000), seed=0)
+    given = {"sensitive": ["sex"], "label": "repaid", **recipe.get("options", {})}
+    if "prediction" not in given:
+        from evenhand.models.sample import loan_network
+
+        given["model"] = loan_network(book)
+    module = ANALYSES[name].module
+    options = module.Options.parse(given)
+    result = module.run(Subject(book, options), options).model_dump_json(exclude=set(recipe.get("omit", [])))
+    # Five significant digits are more than any widget shows, and halve the file.
+    return {"sample_data": True, **json.loads(result, parse_float=lambda text: float(f"{float(text):.5g}"))}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="An analysis; all if none is named.")
+    found = sections(Path("widgets"))
+    for name in parser.parse_args().names or found:
+        if name not in found:
+            parser.error(f"There is no widgets/pages/{name}.json.")
+        sample = make_sample(name, found[name].get("sample", {}))
+        write_text(f"widgets/samples/{name}.json", json.dumps(sample, separators=(",", ":")) + "\n")
+
+
+if __name__ == "__main__":
+    main()
