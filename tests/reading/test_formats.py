@@ -121,6 +121,18 @@ def test_json_lines_with_mixed_types_and_absent_keys(tmp_path):
         TableFile(path)
 
 
+def test_json_by_columns_is_not_taken_for_one_row(tmp_path):
+    PEOPLE.to_json(tmp_path / "a.json")
+    with pytest.raises(InputError, match="one nested object"):
+        TableFile(tmp_path / "a.json")
+
+
+def test_parquet_dates_lists_and_empty_columns_pass_through(tmp_path):
+    frame = pd.DataFrame({"day": pd.to_datetime(["2024-01-02", None]), "tags": [["a", "b"], []], "none": None})
+    frame.to_parquet(tmp_path / "a.parquet")
+    assert_frame_equal(TableFile(tmp_path / "a.parquet").read(), frame.assign(none=np.nan))
+
+
 def test_wrong_paths_and_columns(tmp_path):
     with pytest.raises(InputError, match="no file"):
         TableFile(tmp_path / "a.csv")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,9 +15,10 @@ from pyarrow import csv as arrow_csv
 
 from evenhand.data.reading.columns import PADDING
 from evenhand.data.reading.grid import GridSource
-from evenhand.data.reading.layout import HEAD_ROWS, Row, commonest_width, counted, trimmed
+from evenhand.data.reading.layout import HEAD_ROWS, Row, commonest_width, trimmed
 from evenhand.data.reading.options import ReadOptions
 from evenhand.errors import InputError
+from evenhand.wording import counted
 
 BLOCK_CHARACTERS = 1 << 23
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -134,10 +135,11 @@ class DelimitedSource(GridSource):
             raise self.unreadable(error) from error
 
 
-def _split(lines: Sequence[str] | IO[str], delimiter: str) -> "csv._reader":
+def _split(lines: Sequence[str] | IO[str], delimiter: str) -> Any:
     cleaned = (line.replace("\0", "") for line in lines)
     if delimiter == " ":
         cleaned = (line.strip() + "\n" for line in cleaned)
+    csv.field_size_limit(2**31 - 1)  # the default refuses a long letter or CV in a cell
     return csv.reader(cleaned, delimiter=delimiter, skipinitialspace=True)
 
 

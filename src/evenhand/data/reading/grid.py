@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 
 from evenhand.data.reading.columns import Column, InferredColumn
-from evenhand.data.reading.layout import Layout, Row, counted, find_layout, trimmed
+from evenhand.data.reading.layout import Layout, Row, find_layout, trimmed
 from evenhand.data.reading.source import Source
+from evenhand.wording import counted
 
 
 class GridSource(Source):

@@ -9,6 +9,7 @@ from evenhand.data.reading.columns import PADDING
 from evenhand.data.reading.forms import NUMBERS, form_of, marks_in_use
 from evenhand.data.reading.options import ReadOptions
 from evenhand.errors import InputError
+from evenhand.wording import counted
 
 HEAD_ROWS = 200
 Row = list[str]
@@ -69,10 +70,6 @@ def find_layout(head: list[Row], options: ReadOptions, file: str) -> Layout:
             "row of units or a second header. Delete it, or name the words with --missing if it is data."
         )
     return layout
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _fitted(row: Row, width: int) -> Row:

@@ -49,6 +49,8 @@ class JsonSource(_ValuesSource):
         records = [row for line, piece in enumerate(pieces, 1) if piece.strip() for row in self._parse(piece, line)]
         if not records:
             raise InputError(f"{path.name} is empty. Export the table again.")
+        if len(records) == 1 and any(isinstance(value, list | dict) for value in records[0].values()):
+            raise InputError(f"{path.name} is one nested object. Write one JSON object for each row instead.")
         keys = dict.fromkeys(key for record in records for key in record)
         self._hold({key: [_flat(record.get(key)) for record in records] for key in keys})
 
