@@ -50,10 +50,40 @@ class EstimatorModel(Model):
         return Answer(self.original.predict_proba(inputs.copy()), self.original.predict(inputs))
 
     @property
+    def known_categories(self) -> dict[str, list[Any]]:
+        return _encoded_categories(self.original)
+
+    @property
     def notes(self) -> list[str]:
         if self.classes is None or hasattr(self.original, "predict_proba"):
             return []
         return ["The model has no predict_proba, so only its decisions are used."]
+
+
+def _encoded_categories(estimator: Any, columns: Any = None) -> dict[str, list[Any]]:
+    """The categories of the scikit-learn encoders that get the user's columns with their values unchanged."""
+    names = getattr(estimator, "feature_names_in_", columns)
+    if hasattr(estimator, "best_estimator_"):
+        return _encoded_categories(estimator.best_estimator_, names)
+    if hasattr(estimator, "steps"):
+        # An imputer changes only blanks, which are not counted.
+        steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
+        while len(steps) > 1 and _only_imputes(steps[0]):
+            steps.pop(0)
+        return _encoded_categories(steps[0], names) if steps else {}
+    if getattr(estimator, "is_categorical_", None) is not None:  # histogram boosting has an encoder inside it
+        return _encoded_categories(getattr(estimator, "_preprocessor", None))
+    if hasattr(estimator, "transformers_"):
+        parts = (_encoded_categories(part) for _, part, _ in estimator.transformers_)
+        return {name: known for part in parts for name, known in part.items()}
+    categories = getattr(estimator, "categories_", None)
+    if names is None or categories is None or len(categories) != len(names):
+        return {}
+    return {str(name): list(known) for name, known in zip(names, categories, strict=True)}
+
+
+def _only_imputes(step: Any) -> bool:
+    return type(step).__name__ == "SimpleImputer" and pd.isna(step.missing_values)
 
 
 def _from_sklearn(estimator: Any) -> bool:
