@@ -1,0 +1,126 @@
+"""A table as the surrogate's input matrix: numbers standardised, everything else one-hot."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.data.columns import numbers
+from evenhand.data.values import meaning, recode, spellings
+
+MAX_LEVELS = 50
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A blank takes the centre. With `blanks`, a second column marks it."""
+
+    name: str
+    centre: float
+    spread: float
+    blanks: bool
+
+    @property
+    def width(self) -> int:
+        return 1 + self.blanks
+
+    def fill(self, block: np.ndarray, column: pd.Series) -> None:
+        values = amounts(column)
+        blank = np.isnan(values)
+        block[:, 0] = np.where(blank, 0, (values - self.centre) / self.spread)
+        if self.blanks:
+            block[:, 1] = blank
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A column for each meaning in `levels`, where None is a blank. With `pooled`, all others share a last column."""
+
+    name: str
+    levels: list[Any]
+    pooled: bool
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) + self.pooled
+
+    def fill(self, block: np.ndarray, column: pd.Series) -> None:
+        places = {level: place for place, level in enumerate(self.levels)}
+        codes = recode(column, lambda key: places.get(key, len(places)))
+        rows = np.flatnonzero(codes < self.width)
+        block[rows, codes[rows]] = 1
+
+
+@dataclass(frozen=True)
+class Encoding:
+    parts: list[Scaled | Levels]
+
+    @classmethod
+    def fit(cls, rows: pd.DataFrame, uncapped: Collection[str] = ()) -> "Encoding":
+        """Columns in `uncapped` keep every level, as a sensitive one must for its variants to differ."""
+        return cls(
+            [
+                _scaled(rows[name]) if is_amount(rows[name]) else _levels(rows[name], name not in uncapped)
+                for name in rows.columns
+            ]
+        )
+
+    @classmethod
+    def from_json(cls, parts: list[dict[str, Any]]) -> "Encoding":
+        return cls([Levels(**part) if "levels" in part else Scaled(**part) for part in parts])
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [asdict(part) for part in self.parts]
+
+    @property
+    def width(self) -> int:
+        return sum(part.width for part in self.parts)
+
+    @property
+    def spans(self) -> dict[str, slice]:
+        edges = pairwise(accumulate((part.width for part in self.parts), initial=0))
+        return {part.name: slice(*edge) for part, edge in zip(self.parts, edges, strict=True)}
+
+    def encode(self, rows: pd.DataFrame) -> np.ndarray:
+        matrix = np.zeros((len(rows), self.width), dtype=np.float32)
+        for part, span in zip(self.parts, self.spans.values(), strict=True):
+            part.fill(matrix[:, span], rows[part.name])
+        return matrix
+
+
+def is_amount(column: pd.Series) -> bool:
+    return (column.infer_objects() if column.dtype == object else column).dtype.kind in "biufM"
+
+
+def amounts(column: pd.Series) -> np.ndarray:
+    """Floats, with NaN for blanks and seconds for dates."""
+    if column.dtype == object:
+        column = column.infer_objects()
+    if column.dtype.kind == "M":
+        column = (
+            pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
+        ).dt.total_seconds()
+    return numbers(column, "an input of the surrogate")
+
+
+def _scaled(column: pd.Series) -> Scaled:
+    values = amounts(column)
+    known = values[~np.isnan(values)]
+    blanks = len(known) < len(values)
+    if not len(known) or known.min() == known.max():
+        return Scaled(str(column.name), float(known[0]) if len(known) else 0.0, 1.0, blanks)
+    if np.isin(known, (0, 1)).all():
+        # Standardising a rare 0/1 column would make it shout.
+        return Scaled(str(column.name), 0.0, 1.0, blanks)
+    return Scaled(str(column.name), float(known.mean()), float(known.std()), blanks)
+
+
+def _levels(column: pd.Series, capped: bool) -> Levels:
+    positions, distinct = pd.factorize(column)
+    commonest_first: list[Any] = list(spellings(distinct, np.bincount(positions + 1, minlength=len(distinct) + 1)[1:]))
+    kept = commonest_first[:MAX_LEVELS] if capped else commonest_first
+    blank = (positions < 0).any() or any(meaning(cell) is None for cell in distinct)
+    return Levels(str(column.name), [*kept, *([None] if blank else [])], len(kept) < len(commonest_first))
