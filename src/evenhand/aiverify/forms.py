@@ -1,0 +1,132 @@
+"""An algorithm's run form, made from its Options, and the way from a filled form back to options."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from evenhand.analyses.option_types import OptionSpec, describe_options
+from evenhand.analyses.options import Options, SurrogateOptions
+from evenhand.analyses.registry import ANALYSES
+
+# Forms keep the names that the stock Fairness Metrics Toolbox (FMT) uses.
+FMT_NAMES = {"sensitive": "sensitive_feature", "annotations": "annotated_labels_path", "file_column": "file_name_label"}
+
+
+def _host_option(name: str, kind: type, description: str) -> OptionSpec:
+    return OptionSpec(name, description, kind, False, (), False if kind is bool else None, "", "value", "")
+
+
+# These settle the data and the model, so every algorithm has them, whatever its Options.
+HOST_OPTIONS = [
+    _host_option(
+        "placeholder_model",
+        bool,
+        "The model chosen above is only a placeholder: ignore it, and audit the prediction column or the labels.",
+    ),
+    _host_option(
+        "annotations",
+        str,
+        "A table with the sensitive columns of a folder of images, or with columns that the test data lacks.",
+    ),
+    _host_option(
+        "file_column",
+        str,
+        "For images, the annotations' column of file names. For tables, empty, NA, or an ID column to join them on.",
+    ),
+]
+_FIRST = ["sensitive", "favourable", "positive", "prediction", "placeholder_model", "threshold"]
+_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+
+
+def fields(name: str) -> list[OptionSpec]:
+    """What the form asks, the most needed first. It offers no path and no device."""
+    specs = [it for it in describe_options(ANALYSES[name].module.Options) if it.role in ("value", "column")]
+    return sorted([*_reworded(specs), *HOST_OPTIONS], key=_place)
+
+
+def _reworded(specs: list[OptionSpec]) -> list[OptionSpec]:
+    titles = _titles(specs)
+    return [replace(spec, description=with_names(spec.description, titles)) for spec in specs]
+
+
+def _place(spec: OptionSpec) -> tuple[int, int]:
+    if spec.name in _FIRST:
+        return 0, _FIRST.index(spec.name)
+    if spec in HOST_OPTIONS or spec.name == "image_size":
+        return 2, spec not in HOST_OPTIONS
+    if spec.name in SurrogateOptions.model_fields:
+        return 3, spec.name not in Options.model_fields
+    return 1, 0
+
+
+def title(option: str) -> str:
+    return FMT_NAMES.get(option, option).replace("_", " ").capitalize()
+
+
+def input_schema(name: str) -> dict[str, Any]:
+    properties = {FMT_NAMES.get(spec.name, spec.name): _property(spec) for spec in fields(name)}
+    return {
+        "title": ANALYSES[name].title,
+        "description": f"{ANALYSES[name].question} Fields without a star may stay empty.",
+        "type": "object",
+        "required": [FMT_NAMES["sensitive"]],
+        "properties": properties,
+    }
+
+
+def _property(spec: OptionSpec) -> dict[str, Any]:
+    value: dict[str, Any] = {"type": _TYPES[spec.kind]}
+    if spec.choices:
+        value["enum"] = [*([""] if spec.default is None else []), *spec.choices]
+    if spec.repeated:
+        value = {"type": "array", "items": value} | ({"minItems": 1} if spec.name == "sensitive" else {})
+    elif spec.role == "column":
+        value["ui:widget"] = "selectTestDataFeature"  # the portal has no picker for the items of a list
+    elif spec.name == "annotations":
+        value["ui:widget"] = "selectDataset"
+    if spec.default not in (None, [], {}):
+        value["default"] = spec.default
+    return {"title": title(spec.name), "description": spec.description, **value}
+
+
+def filled(form: Mapping[str, Any]) -> dict[str, Any]:
+    """A form without its empty boxes, which mean unset."""
+    kept = {}
+    for key, value in form.items():
+        if isinstance(value, list):
+            value = [item for item in value if not _is_empty(item)]
+        if not _is_empty(value):
+            kept[key] = value
+    return kept
+
+
+def _is_empty(value: Any) -> bool:
+    return not value.strip() if isinstance(value, str) else value is None or value == []
+
+
+def to_options(name: str, form: Mapping[str, Any]) -> dict[str, Any]:
+    """What the user chose. The portal sends every default too, but an analysis must see those as unset."""
+    options = {new: old for old, new in FMT_NAMES.items()}
+    defaults = {spec.name: spec.default for spec in fields(name)}
+    given = {options.get(key, key): value for key, value in filled(form).items()}
+    return {key: value for key, value in given.items() if value != defaults.get(key)}
+
+
+def to_form(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {FMT_NAMES.get(key, key): value for key, value in options.items()}
+
+
+def in_form_words(name: str, message: str) -> str:
+    """A message that names the form's fields where it named command-line flags."""
+    return with_names(message, _titles(fields(name)))
+
+
+def _titles(specs: list[OptionSpec]) -> dict[str, str]:
+    titles = {spec.flag: title(spec.name) for spec in specs} | {"--label": "Ground Truth Column", "--model": "Model"}
+    return {flag: f'"{text}"' for flag, text in titles.items()}
+
+
+def with_names(text: str, names: Mapping[str, str]) -> str:
+    """Text in which the given flags go by other names."""
+    return re.sub(r"--[a-z]+(-[a-z]+)*", lambda found: names.get(found[0], found[0]), text)

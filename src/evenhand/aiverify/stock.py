@@ -1,0 +1,76 @@
+"""`python -m evenhand_<name>`: the command line of AI Verify's stock algorithms, which writes output/results.json."""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from evenhand.aiverify import forms
+from evenhand.aiverify.job import Job
+from evenhand.aiverify.plugin import cid
+from evenhand.aiverify.results import RESULTS_FILE, Run, artifacts_in
+from evenhand.analyses.flags import add_flags, given_options
+from evenhand.analyses.option_types import OptionSpec, describe_options
+from evenhand.analyses.registry import ANALYSES
+from evenhand.errors import InputError
+from evenhand.files import replacing, write_text
+from evenhand.wording import printable
+
+OUTPUT = Path("output")
+
+_STOCK_FLAGS = {
+    "--label": "--ground_truth",
+    "--model": "--model_path",
+    "--sensitive": "--sensitive_features_list",
+    "--annotations": "--annotated_labels_path",
+    "--file-column": "--file_name_label",
+}
+
+
+def main(name: str, argv: Sequence[str] | None = None) -> int:
+    specs = [*describe_options(ANALYSES[name].module.Options), *forms.HOST_OPTIONS]
+    own = [spec for spec in specs if spec.flag not in _STOCK_FLAGS]
+    arguments = _parser(name, own).parse_args(argv)
+    try:
+        _run(name, arguments, own)
+    except InputError as error:
+        print(f"Error: {printable(forms.with_names(str(error), _STOCK_FLAGS))}", file=sys.stderr)
+        return 2
+    print(f"Wrote {OUTPUT / RESULTS_FILE}")
+    return 0
+
+
+def _parser(name: str, own: list[OptionSpec]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"python -m {cid(name)}", description=ANALYSES[name].question, allow_abbrev=False)
+    add = parser.add_argument_group("AI Verify's stock flags").add_argument
+    add("--data_path", required=True, metavar="PATH", help="A table, or a folder of images.")
+    add("--model_path", required=True, metavar="PATH", help="A model file, or a pipeline's folder.")
+    add("--ground_truth_path", required=True, metavar="PATH", help="The table that holds the true outcomes.")
+    add("--ground_truth", required=True, metavar="COL", help="Its column of true outcomes.")
+    add("--model_type", required=True, type=str.upper, choices=["CLASSIFICATION", "REGRESSION"])
+    add("--sensitive_features_list", "--sensitive", dest="sensitive", nargs="+", action="extend", metavar="COL")
+    add("--annotated_labels_path", dest="annotations", metavar="PATH", help="The table that describes the images.")
+    add("--file_name_label", dest="file_column", metavar="COL", help="Its column of file names; NA for a table.")
+    add("--run_pipeline", action=argparse.BooleanOptionalAction, help="Not needed: a pipeline is recognised.")
+    add("--core_modules_path", metavar="PATH", help="Not needed: Evenhand opens the files itself.")
+    add_flags(parser.add_argument_group(name), own)
+    return parser
+
+
+def _run(name: str, arguments: argparse.Namespace, own: list[OptionSpec]) -> None:
+    data, model, truth = arguments.data_path, arguments.model_path, arguments.ground_truth_path
+    chosen = forms.filled({key: getattr(arguments, key) for key in forms.FMT_NAMES}) | given_options(arguments, own)
+    regression = arguments.model_type == "REGRESSION"
+    job = Job(name, Path(data), Path(truth), arguments.ground_truth, model, regression)
+    run = Run(name, data, model, truth, arguments.ground_truth, regression, forms.to_form(chosen))
+    began = time.perf_counter()
+    # Artifacts are made apart, so that a file left by an earlier run is never listed as this one's.
+    with tempfile.TemporaryDirectory() as scratch:
+        output = job.run(chosen, Path(scratch))
+        artifacts = artifacts_in(Path(scratch))
+        for artifact in artifacts:
+            with replacing(OUTPUT / artifact) as target:
+                target.write_bytes((Path(scratch) / artifact).read_bytes())
+    write_text(OUTPUT / RESULTS_FILE, run.record(output, time.perf_counter() - began, artifacts))
