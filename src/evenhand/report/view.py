@@ -26,7 +26,17 @@ def main_frame(result: Result) -> pd.DataFrame:
     return view.frame(result) if hasattr(view, "frame") else table_frame(view.summary(result))
 
 
+def appendix(result: Result) -> list[Block]:
+    """What belongs at the end of the report, if the view has any."""
+    view = _view(result)
+    return view.appendix(result) if hasattr(view, "appendix") else []
+
+
 def table_frame(table: Table) -> pd.DataFrame:
+    return pd.DataFrame(table_columns(table))
+
+
+def table_columns(table: Table) -> dict[str, list[Any]]:
     """Unrounded values, with the ends of each interval in columns of their own."""
     columns: dict[str, list[Any]] = {}
     for position, heading in enumerate(table.columns):
@@ -34,7 +44,7 @@ def table_frame(table: Table) -> pd.DataFrame:
         columns[heading] = [cell.value if isinstance(cell, Estimate) else cell for cell in cells]
         if any(isinstance(cell, Estimate) for cell in cells):
             columns |= {f"{heading} {end}": [getattr(cell, end, None) for cell in cells] for end in ("low", "high")}
-    return pd.DataFrame(columns)
+    return columns
 
 
 def _view(result: Result) -> Any:

@@ -1,0 +1,270 @@
+"""Chart blocks as Plotly figures.
+
+Plotly reads tags in labels and `%{}` in templates, so all text passes through `_text`, and no template is used.
+Names stand on numbered ticks, which keeps Plotly from merging equal ones or reading them as dates.
+"""
+
+import html
+import math
+import textwrap
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+from evenhand.report.blocks import Bars, Format, Heatmap, Plot, Points, Series, written
+from evenhand.stats.estimate import Estimate, finite
+
+Figure = dict[str, Any]
+
+MOST_BARS = 60
+
+_INK, _SOFT, _GRID = "#1a2230", "#556070", "#e6e9ee"
+_COLOURS = ["#4a7fb5", "#e0953c", "#3d8b78", "#9a6bb0", "#c8586a", "#8a93a0", "#a08a3c", "#58b0c9"]
+_SYMBOLS = ["circle", "diamond", "square", "triangle-up", "cross", "x", "star"]
+_DASHES = ["solid", "dash", "dot", "dashdot"]
+_RISING = [[0, "#f3f6fa"], [0.5, "#8fb3d6"], [1, "#1f4e79"]]
+_SIGNED = [[0, "#b8650f"], [0.5, "#f7f7f7"], [1, "#1f4e79"]]
+_SHADES = [[0, "#2f6db0"], [0.5, "#b9b3bd"], [1, "#d9731a"]]
+_MOST_TICKS = 30
+_MOST_WRITTEN_CELLS = 120
+
+
+def figure(chart: Bars | Plot | Heatmap) -> Figure:
+    if isinstance(chart, Bars):
+        return _upright(chart) if chart.upright else _bars(chart)
+    return _plot(chart) if isinstance(chart, Plot) else _heatmap(chart)
+
+
+def labels_drawn(chart: Bars) -> int:
+    """How many of the labels fit on one sheet of paper."""
+    room = len(chart.labels) if chart.upright else max(1, MOST_BARS // max(1, len(chart.series)))
+    return min(len(chart.labels), room)
+
+
+def estimate(value: float | Estimate | None) -> Estimate:
+    return value if isinstance(value, Estimate) else Estimate(value=_number(value))
+
+
+def _number(value: Any) -> float | None:
+    return None if value is None else finite(value)
+
+
+def _text(text: Any, width: int = 70, lines: int = 6) -> str:
+    wrapped = textwrap.wrap(str(text), width)
+    if len(wrapped) > lines:
+        wrapped = [*wrapped[: lines - 1], " ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
+    return "<br>".join(html.escape(line, quote=False) for line in wrapped)
+
+
+def _hover(*lines: Any) -> str:
+    return "<br>".join(_text(line) for line in lines if line != "")
+
+
+def _axis(title: str = "", form: Format = "number", **settings: Any) -> Figure:
+    ticks = {"percent": ".1~%", "points": "+.1~%", "count": ",~f"}.get(form, "")
+    heading = {"text": _text(title), "font": {"size": 12}, "standoff": 10}
+    plain = {"gridcolor": _GRID, "zerolinecolor": "#9aa3b0", "automargin": True, "exponentformat": "none"}
+    return {"title": heading, "tickformat": ticks, "type": "linear"} | plain | settings
+
+
+def _named(title: str, names: Sequence[Any], width: int, lines: int, most: int = _MOST_TICKS, **more: Any) -> Figure:
+    places = range(0, len(names), max(1, math.ceil(len(names) / most)))
+    ticks = {"tickvals": list(places), "ticktext": [_text(names[place], width, lines) for place in places]}
+    look = {"showgrid": False, "zeroline": False, "ticks": "outside", "tickcolor": "#fff", "ticklabeloverflow": "allow"}
+    return _axis(title, **look | ticks | more)
+
+
+def _figure(traces: list[Figure], height: float, **layout: Any) -> Figure:
+    legend = sum(trace["type"] != "heatmap" for trace in traces) > 1
+    shared = {
+        "height": round(height) + 26 * legend,
+        "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
+        "font": {"family": "-apple-system, 'Segoe UI', Roboto, Arial, sans-serif", "size": 12, "color": _SOFT},
+        "colorway": _COLOURS,
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": "#fff", "bordercolor": "#9aa3b0", "font": {"color": _INK}, "align": "left"},
+        "showlegend": legend,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+    }
+    return {"data": traces, "layout": shared | layout}
+
+
+def _bar_trace(chart: Bars, series: Series, places: Sequence[float], width: float) -> Figure:
+    along, across = ("y", "x") if chart.upright else ("x", "y")
+    values = [estimate(value) for value in series.values[: len(places)]]
+    trace: Figure = {
+        "type": "bar",
+        "name": _text(series.name, 48, 1),
+        "orientation": "v" if chart.upright else "h",
+        across: list(places),
+        along: [each.value for each in values],
+        "width": width,
+        "hoverinfo": "text",
+        "hovertext": [
+            _hover(label, f"{series.name}: {written(each, chart.format)}".removeprefix(": "))
+            for label, each in zip(chart.labels, values, strict=False)
+        ],
+    }
+    if any(each.low is not None or each.high is not None for each in values):
+        reach = _reach(chart)
+        above = [
+            _gap(each.value, reach if each.high is None and each.low is not None else each.high) for each in values
+        ]
+        below = [_gap(each.low, each.value) for each in values]
+        whisker = {"symmetric": False, "color": _INK, "thickness": 1.2, "width": 3}
+        trace[f"error_{along}"] = {"array": above, "arrayminus": below} | whisker
+    return trace
+
+
+def _gap(low: float | None, high: float | None) -> float | None:
+    return None if low is None or high is None else high - low
+
+
+def _ends(chart: Bars) -> list[float]:
+    values = [estimate(value) for series in chart.series for value in series.values]
+    ends = [end for each in values for end in (each.value, each.low, each.high) if end is not None]
+    return [0, *ends, *(chart.band or ())]
+
+
+def _reach(chart: Bars) -> float:
+    """Far beyond the axis, where an interval with no upper limit runs off the chart."""
+    return 100 * (max(map(abs, _ends(chart))) or 1)
+
+
+def _value_axis(chart: Bars) -> Figure:
+    ends = _ends(chart)
+    low, high = min(ends), max(ends)
+    pad = 0.04 * (high - low) or 1
+    return _axis(chart.axis, chart.format, range=[low - pad * (low < 0), high + pad])
+
+
+def _band(chart: Bars) -> list[Figure]:
+    if chart.band is None:
+        return []
+    along, across = ("y", "x") if chart.upright else ("x", "y")
+    look = {"type": "rect", "layer": "below", "fillcolor": "rgba(61,139,120,0.13)"}
+    edge = {"line": {"color": "#4d7d6c", "width": 1, "dash": "dot"}}
+    span = {f"{along}0": chart.band[0], f"{along}1": chart.band[1]}
+    return [look | edge | span | {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}]
+
+
+def _lanes(chart: Bars, fill: float) -> tuple[list[list[float]], float]:
+    """Where each series' bars stand, and their width."""
+    count, width = len(chart.series), fill / max(1, len(chart.series))
+    labels = range(labels_drawn(chart))
+    return [[label + (lane - (count - 1) / 2) * width for label in labels] for lane in range(count)], width
+
+
+def _bars(chart: Bars) -> Figure:
+    lanes, width = _lanes(chart, 0.7 if len(chart.series) == 1 else 0.8)
+    labels = chart.labels[: labels_drawn(chart)]
+    span = [len(labels) - 0.5, -0.5]
+    # Paper has no hover, so each bar's value is written down the right-hand side.
+    values = [
+        written(estimate(value).value, chart.format)
+        for series in chart.series
+        for value in series.values[: len(labels)]
+    ]
+    beside = _named("", [], 0, 0, overlaying="y", side="right", range=span, fixedrange=True)
+    beside |= {"tickvals": [place for lane in lanes for place in lane], "ticktext": values}
+    traces = [_bar_trace(chart, series, lane, width) for series, lane in zip(chart.series, lanes, strict=True)]
+    lines = 2 if len(labels) <= MOST_BARS // 2 else 1
+    row = max(32 if lines == 2 and any(len(str(label)) > 36 for label in labels) else 25, 19 * len(chart.series))
+    drawn = _figure(
+        traces,
+        64 + row * len(labels),
+        barmode="overlay",
+        xaxis=_value_axis(chart),
+        yaxis=_named("", labels, 72 // lines if lines == 2 else 48, lines, MOST_BARS, range=span, fixedrange=True),
+        yaxis2=beside,
+        shapes=_band(chart),
+    )
+    drawn["data"].append({"type": "scatter", "x": [], "y": [], "yaxis": "y2", "showlegend": False})
+    return drawn
+
+
+def _upright(chart: Bars) -> Figure:
+    lanes, width = _lanes(chart, 0.86)
+    traces = [_bar_trace(chart, series, lane, width) for series, lane in zip(chart.series, lanes, strict=True)]
+    axes = {"xaxis": _named("", chart.labels, 16, 2, 12), "yaxis": _value_axis(chart)}
+    return _figure(traces, 270, barmode="overlay", shapes=_band(chart), **axes)
+
+
+def _plot(chart: Plot) -> Figure:
+    across = [x for series in chart.series for x in series.x if x is not None]
+    names = [] if all(isinstance(x, Real) for x in across) else list(dict.fromkeys(map(str, across)))
+    places = {name: place for place, name in enumerate(names)}
+    traces = [_points(chart, series, order, places) for order, series in enumerate(chart.series)]
+    layout: Figure = {
+        "xaxis": _named(chart.x_axis, names, 18, 2) if names else _axis(chart.x_axis, chart.x_format),
+        "yaxis": _axis(chart.y_axis, chart.y_format),
+        "coloraxis": {"colorscale": _SHADES, "colorbar": _colour_bar(chart.shade_name)},
+    }
+    if chart.y_ticks:
+        layout["yaxis"] = _named(chart.y_axis, chart.y_ticks, 36, 1, showgrid=True)
+    if chart.diagonal and across and not names:
+        ends = [
+            float(value) for value in (*across, *(y for it in chart.series for y in it.y)) if _number(value) is not None
+        ]
+        corners = {"x0": min(ends), "y0": min(ends), "x1": max(ends), "y1": max(ends)}
+        layout["shapes"] = [{"type": "line", "layer": "below", "line": {"color": "#9aa3b0", "dash": "dot"}} | corners]
+    return _figure(traces, max(330, 70 + 28 * min(len(chart.y_ticks), _MOST_TICKS)), **layout)
+
+
+def _points(chart: Plot, series: Points, order: int, places: dict[str, int]) -> Figure:
+    across = [places.get(str(x)) if places else _number(x) for x in series.x]
+    up = [_number(y) for y in series.y]
+    few = sum(len(each.x) for each in chart.series) <= 60
+    marker: Figure = {"size": 9 if few else 5, "opacity": 1 if few else 0.7, "symbol": _SYMBOLS[order % len(_SYMBOLS)]}
+    hover = []
+    for at, (x, y) in enumerate(zip(series.x, up, strict=True)):
+        lines = [series.labels[at] if len(series.labels) else series.name]
+        lines.append(f"{chart.x_axis or 'x'}: {x if places else written(across[at], chart.x_format)}")
+        lines.append("" if chart.y_ticks else f"{chart.y_axis or 'y'}: {written(y, chart.y_format)}")
+        hover.append(_hover(*lines))
+    if len(series.shade):
+        marker |= {"color": [_number(shade) for shade in series.shade], "coloraxis": "coloraxis"}
+    return {
+        "type": "scatter",
+        "mode": ("lines+markers" if few else "lines") if chart.lines else "markers",
+        "name": _text(series.name, 48, 1),
+        "x": across,
+        "y": up,
+        "marker": marker | ({"size": 6} if chart.lines else {}),
+        "line": {"dash": _DASHES[order % len(_DASHES)]},
+        "hoverinfo": "text",
+        "hovertext": hover,
+    }
+
+
+def _colour_bar(title: str) -> Figure:
+    return {"title": {"text": _text(title, 36, 2), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+
+
+def _heatmap(chart: Heatmap) -> Figure:
+    values = [[_number(value) for value in row] for row in chart.values]
+    cells = [[written(value, chart.format) for value in row] for row in values]
+    trace: Figure = {
+        "type": "heatmap",
+        "z": values,
+        "colorscale": _SIGNED if chart.signed else _RISING,
+        "colorbar": _colour_bar(chart.scale) | {"tickformat": _axis("", chart.format)["tickformat"]},
+        "hoverinfo": "text",
+        "hovertext": [
+            [_hover(name, column, cell) for column, cell in zip(chart.columns, row, strict=True)]
+            for name, row in zip(chart.rows, cells, strict=True)
+        ],
+    }
+    if chart.signed:
+        trace["zmid"] = 0
+    elif all(value is None or value >= 0 for row in values for value in row):
+        trace |= {"zmin": 0, "zmax": max((value or 0 for row in values for value in row), default=0) or 1}
+    if len(chart.columns) <= 10 and len(chart.rows) * len(chart.columns) <= _MOST_WRITTEN_CELLS:
+        # The one template is ours, and holds only numbers.
+        trace |= {"text": cells, "texttemplate": "%{text}", "textfont": {"size": 12}, "xgap": 2, "ygap": 2}
+    return _figure(
+        [trace],
+        max(190, 80 + 27 * min(len(chart.rows), _MOST_TICKS)),
+        xaxis=_named("", chart.columns, 16, 2, 20),
+        yaxis=_named("", chart.rows, 36, 1, autorange="reversed"),
+    )

@@ -1,0 +1,98 @@
+"""A result as one HTML file that needs no network."""
+
+import base64
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from evenhand.analyses.result import Result
+from evenhand.data.values import plain
+from evenhand.report import charts, view
+from evenhand.report.blocks import Bars, Heatmap, Plot, Table, written
+from evenhand.report.outline import describe_surrogate, outline
+from evenhand.report.pages import render, script, scripting
+from evenhand.report.spreadsheet import workbook
+from evenhand.stats.estimate import Estimate
+
+ROWS_AT_FIRST = 12
+ROWS_ON_PAPER = 100
+
+
+def render_report(result: Result) -> str:
+    """The report for an audit, or for any single result."""
+    exhibits = _Exhibits()
+    saved = json.dumps(result.model_dump(mode="json"), indent=2, allow_nan=False)
+    subject = getattr(getattr(result, "provenance", None), "data", None)
+    return render(
+        "report.html",
+        outline=outline(result),
+        name=result.analysis,
+        subject=subject if isinstance(subject, str) else "",
+        verdict=getattr(result, "verdict", None),
+        answers=getattr(result, "answers", []),
+        appendix=view.appendix(result),
+        describe_surrogate=describe_surrogate,
+        exhibits=exhibits,
+        saved=Markup(saved.replace("<", "\\u003c")),
+        **scripting([get_plotlyjs(), script("saving.js", "charts.js", "tables.js", "report.js")]),
+    )
+
+
+@dataclass
+class _Exhibits:
+    """The charts and tables that the page has placed so far, for its script and its workbook."""
+
+    figures: list[charts.Figure] = field(default_factory=list)
+    tables: list[tuple[str, Table]] = field(default_factory=list)
+    rows_at_first = ROWS_AT_FIRST
+    rows_on_paper = ROWS_ON_PAPER
+
+    def add_chart(self, chart: Bars | Plot | Heatmap) -> tuple[int, int]:
+        """The chart's number and height."""
+        self.figures.append(charts.figure(chart))
+        return len(self.figures) - 1, self.figures[-1]["layout"]["height"]
+
+    def add_table(self, table: Table, place: list[str]) -> int:
+        self.tables.append((": ".join(place), table))
+        return len(self.tables) - 1
+
+    @staticmethod
+    def overflow(chart: Bars | Plot | Heatmap) -> Table | None:
+        """Every value of a chart that has too many bars to draw."""
+        if not isinstance(chart, Bars) or (drawn := charts.labels_drawn(chart)) == len(chart.labels):
+            return None
+        columns: dict[str, Any] = {"Name": "text"}
+        for series in chart.series:
+            heading = series.name or chart.axis or "Value"
+            columns[f"{heading} ({len(columns)})" if heading in columns else heading] = chart.format
+        rows = list(zip(chart.labels, *(series.values for series in chart.series), strict=True))
+        return Table(chart.title, columns, rows, f"The chart shows the first {drawn} of these {len(rows):,}.")
+
+    @staticmethod
+    def cell(value: Any, form: Any) -> tuple[str, str]:
+        """A cell as people read it, with its interval apart."""
+        whole = written(value, form)
+        main = written(value.value, form) if isinstance(value, Estimate) else whole
+        return main, whole.removeprefix(main).strip()
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "figures": self.figures,
+            "tables": [self._table_data(table) for _, table in self.tables],
+            "workbook": base64.b64encode(workbook(self.tables)).decode(),
+            "rowsAtFirst": ROWS_AT_FIRST,
+            "rowsOnPaper": ROWS_ON_PAPER,
+        }
+
+    def _table_data(self, table: Table) -> dict[str, Any]:
+        forms = list(table.columns.values())
+        return {
+            "title": table.title,
+            "headings": list(table.columns),
+            "forms": forms,
+            "rows": [[self.cell(*pair) for pair in zip(row, forms, strict=True)] for row in table.rows],
+            "exact": [[name, list(map(plain, cells))] for name, cells in view.table_columns(table).items()],
+        }

@@ -1,0 +1,67 @@
+"""A result as a notebook shows it: a few kilobytes of HTML, with no script and no style sheet."""
+
+from dataclasses import dataclass
+
+from evenhand.analyses.result import Result
+from evenhand.report import view
+from evenhand.report.blocks import Bars, Block, Choice, written
+from evenhand.report.charts import estimate
+from evenhand.report.outline import describe_surrogate, heading
+from evenhand.report.pages import render
+
+_MOST_ROWS = 25
+_MOST_BARS = 20
+
+
+@dataclass(frozen=True)
+class _Bar:
+    """`start` and `length` are percentages of the track."""
+
+    label: str
+    text: str
+    start: float
+    length: float
+
+
+def display_html(result: Result) -> str:
+    chart = _first_bars(view.blocks(result))
+    surrogate = getattr(result, "surrogate", None)
+    return render(
+        "notebook.html",
+        result=result,
+        title=heading(result.analysis)[0],
+        verdict=getattr(result, "verdict", None),
+        answers=getattr(result, "answers", []),
+        surrogate=describe_surrogate(surrogate) if surrogate else "",
+        table=view.summary(result),
+        most_rows=_MOST_ROWS,
+        chart=chart,
+        bars=_bars(chart) if chart else [],
+    )
+
+
+def _first_bars(blocks: list[Block]) -> Bars | None:
+    """The first bar chart that is small enough to show whole."""
+    for block in blocks:
+        if isinstance(block, Choice) and block.alternatives:
+            name, inner = next(iter(block.alternatives.items()))
+            if found := _first_bars(list(inner)):
+                return Bars(f"{found.title} ({name})", found.labels, found.series, found.axis, found.format)
+        elif isinstance(block, Bars) and 0 < len(block.labels) * len(block.series) <= _MOST_BARS:
+            return block
+    return None
+
+
+def _bars(chart: Bars) -> list[_Bar]:
+    named = [
+        (f"{label}: {series.name}" if len(chart.series) > 1 else label, estimate(series.values[position]))
+        for position, label in enumerate(chart.labels)
+        for series in chart.series
+    ]
+    values = [each.value or 0 for _, each in named]
+    low = min(0, *values)
+    scale = 100 / (max(0, *values) - low or 1)
+    return [
+        _Bar(label, written(each, chart.format), (min(value, 0) - low) * scale, abs(value) * scale)
+        for (label, each), value in zip(named, values, strict=True)
+    ]

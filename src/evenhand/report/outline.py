@@ -1,0 +1,85 @@
+"""What a report says, in order: its sections, and what is said once for all of them."""
+
+import importlib
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from evenhand.analyses.registry import ANALYSES
+from evenhand.analyses.result import Definition, Result, SurrogateQuality
+from evenhand.report import view
+from evenhand.report.blocks import Block
+from evenhand.wording import number, percent
+
+_OTHER_HEADINGS = {
+    "surrogate_parity": ("Group parity of the surrogate", "Would a model trained on these labels repeat the gap?"),
+    "compare": ("Model comparison", "How do accuracy and gap trade off, on the same rows?"),
+    "replay": ("Replay", "Do the saved cases still flip?"),
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    question: str
+    sentences: list[str]
+    surrogate: SurrogateQuality | None
+    blocks: list[Block]
+    definitions: list[Definition]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """`notes` are those of the whole result, and those that several parts share. `skipped` maps titles to reasons."""
+
+    whole: Section
+    parts: list[Section]
+    skipped: dict[str, str]
+    notes: list[str]
+
+
+def heading(name: str) -> tuple[str, str]:
+    """A result's title, and the question that it answers."""
+    if name in ANALYSES:
+        return ANALYSES[name].title, ANALYSES[name].question
+    return _OTHER_HEADINGS.get(name, (name.replace("_", " ").capitalize(), ""))
+
+
+def outline(result: Result) -> Outline:
+    whole = _section(result.analysis, result)
+    parts = [_section(name, part) for name, part in getattr(result, "parts", dict)().items()]
+    said = Counter(note for part in parts for note in dict.fromkeys(part.notes))
+    # A note moves to the end only if it is true of every part, so that none is read into a part that it is not about.
+    shared = list(dict.fromkeys([*whole.notes, *(note for note, times in said.items() if times == len(parts) > 1)]))
+    parts = [replace(part, notes=[note for note in part.notes if note not in shared]) for part in parts]
+    skipped = getattr(result, "skipped", None)
+    reasons = {heading(name)[0]: reason for name, reason in skipped.items()} if isinstance(skipped, dict) else {}
+    return Outline(whole, parts, reasons, shared)
+
+
+def _section(name: str, result: Result) -> Section:
+    definitions = getattr(importlib.import_module(f"evenhand.analyses.{result.analysis}"), "DEFINITIONS", [])
+    surrogate = getattr(result, "surrogate", None)
+    return Section(name, *heading(name), result.sentences, surrogate, view.blocks(result), definitions, result.notes)
+
+
+def describe_surrogate(quality: SurrogateQuality) -> str:
+    figures = [
+        f"{name} {form(value)}"
+        for name, value, form in [
+            ("accuracy", quality.accuracy, percent),
+            ("always guessing the commonest outcome", quality.majority_accuracy, percent),
+            ("AUC", quality.auc, number),
+            ("R²", quality.r2, number),
+            ("agreement with the real decisions", quality.agreement, percent),
+        ]
+        if value is not None
+    ]
+    return " ".join(
+        [
+            "This describes a surrogate, a network trained to stand in for the real decision maker.",
+            *([f"On rows that it never saw: {'; '.join(figures)}."] if figures else []),
+            *(["It barely beats guessing, so these findings say little."] if quality.poor else []),
+        ]
+    )
