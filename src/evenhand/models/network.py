@@ -22,7 +22,9 @@ class Network(MatrixModel):
     batch_rows = 8192
 
     def __init__(self, module: torch.nn.Module, device: str | None = None) -> None:
-        self.original = self.module = module
+        self.original = module
+        # A compiled module would compile again for each size of batch.
+        self.module = module = getattr(module, "_orig_mod", module)
         weight = next((tensor for tensor in module.parameters() if tensor.is_floating_point()), torch.empty(0))
         self.dtype = weight.dtype
         self.device = weight.device if device is None else choose_device(device)
@@ -42,7 +44,7 @@ class Network(MatrixModel):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         """The module's output tensor, with gradients. Call it inside `evaluating`."""
-        output = self.module(inputs)
+        output = self.module(inputs.clone())  # The module may work in place.
         if isinstance(output, dict) and ("logits" in output or len(output) == 1):
             output = output["logits"] if "logits" in output else next(iter(output.values()))
         elif isinstance(output, tuple | list) and output:
@@ -53,8 +55,7 @@ class Network(MatrixModel):
 
     def answer_matrix(self, matrix: np.ndarray) -> Answer:
         with self.evaluating(), torch.no_grad():
-            output = self.forward(self.tensor(matrix)).detach().cpu()
-        return Answer((output.float() if output.dtype in (torch.float16, torch.bfloat16) else output).numpy())
+            return Answer(as_array(self.forward(self.tensor(matrix))))
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
@@ -69,16 +70,24 @@ class Network(MatrixModel):
                 part.training = True
 
     def suggest_output_type(self, rows: pd.DataFrame) -> OutputType | None:
+        return self.suggest_for_matrix(self.encode(rows.iloc[:2]))
+
+    def suggest_for_matrix(self, matrix: np.ndarray) -> OutputType | None:
         """Read a single output's last operation from the autograd graph."""
         if self.output_type is not None:
             return self.output_type
         step: Any = None
         with suppress(RuntimeError), self.evaluating(), torch.enable_grad():
-            output = self.forward(self.tensor(self.encode(rows.iloc[:2])).requires_grad_().clone())
-            step = output.grad_fn if output.numel() == len(rows.iloc[:2]) else None
+            output = self.forward(self.tensor(matrix).requires_grad_())
+            step = output.grad_fn if output.numel() == len(matrix) else None
         while step is not None and step.name().startswith(_RESHAPES):
             step = step.next_functions[0][0]
         return None if step is None else _HEADS.get(step.name())
+
+
+def as_array(tensor: torch.Tensor) -> np.ndarray:
+    tensor = tensor.detach().cpu()
+    return (tensor.float() if tensor.dtype in (torch.float16, torch.bfloat16) else tensor).numpy()
 
 
 def choose_device(name: str) -> torch.device:

@@ -56,9 +56,9 @@ def build(inputs: int, hidden: Sequence[int], outputs: int) -> nn.Sequential:
     """The layers, with their weights not yet set."""
     layers: OrderedDict[str, nn.Module] = OrderedDict()
     for number, size in enumerate(hidden, start=1):
-        layers[f"linear{number}"] = _blank_linear(inputs, size)
+        layers[f"hidden{number}"] = _blank_linear(inputs, size)
         layers[f"norm{number}"] = nn.BatchNorm1d(size, dtype=torch.float32)
-        layers[f"hidden{number}"] = nn.ReLU()
+        layers[f"relu{number}"] = nn.ReLU()
         layers[f"dropout{number}"] = nn.Dropout(DROPOUT)
         inputs = size
     layers["output"] = _blank_linear(inputs, outputs)
