@@ -1,0 +1,104 @@
+"""The case file: two rows for each case, as `search` writes it and `replay` reads it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evenhand.data.export import read_rows, write_rows
+from evenhand.data.reading import TableFile
+from evenhand.errors import InputError
+from evenhand.files import replacing
+from evenhand.models.decider import Decider, Outputs
+from evenhand.wording import listed
+
+CASE, ORIGIN, SCORE, PREDICTION = RECORDED = ("_case", "_origin", "_score", "_prediction")
+
+_PARQUET = (".parquet", ".pq")
+
+
+def case_scores(decider: Decider, outputs: Outputs) -> np.ndarray:
+    """Each row's score. Which way a flip goes does not matter, so a favourable class need not be named."""
+    outcomes = decider.outcomes
+    if decider.regression or outcomes is None or outcomes.favourable:
+        return decider.scores(outputs)
+    return outputs.values[:, 1] if outcomes.binary else outputs.values.max(axis=1)
+
+
+def score_note(decider: Decider) -> list[str]:
+    outcomes = decider.outcomes
+    if decider.regression or outcomes is None or outcomes.favourable:
+        return []
+    scored = outcomes.names[1] if outcomes.binary else "the likeliest class"
+    return [f"No outcome is named as favourable, so a score is the probability of {scored}."]
+
+
+def decided_as(decider: Decider, outputs: Outputs) -> np.ndarray:
+    """Each row's class, or a plain regression's prediction."""
+    if decider.outcomes is None or outputs.decisions is None:
+        return outputs.values[:, 0].astype(float)
+    return pd.Series(decider.outcomes.classes).to_numpy()[outputs.decisions]
+
+
+def require_free_names(features: list[str]) -> None:
+    if taken := [name for name in RECORDED if name in features]:
+        raise InputError(f"The case file needs the column name '{taken[0]}', which the model's inputs use. Rename it.")
+
+
+def case_table(origins: np.ndarray, scores: np.ndarray, predictions: np.ndarray, rows: pd.DataFrame) -> pd.DataFrame:
+    recorded = (np.arange(len(rows)) // 2, np.repeat(origins, 2), scores, predictions)
+    return pd.concat([pd.DataFrame(dict(zip(RECORDED, recorded, strict=True))), rows.reset_index(drop=True)], axis=1)
+
+
+def type_notes(path: Path, rows: pd.DataFrame) -> list[str]:
+    """CSV keeps every value, but not every pandas type."""
+    lost = [name for name, dtype in rows.dtypes.items() if dtype.kind in "mM" or dtype.name == "category"]
+    if path.suffix.lower() in _PARQUET or not lost:
+        return []
+    return [
+        f"A CSV file gives {listed(lost)} back as plain values. "
+        "If the model needs their pandas types to replay, name a .parquet file with --cases."
+    ]
+
+
+def write_cases(path: Path, table: pd.DataFrame) -> None:
+    if path.suffix.lower() not in _PARQUET:
+        write_rows(path, table)
+        return
+    with replacing(path) as scratch:
+        try:
+            table.to_parquet(scratch, index=False)
+        except pa.ArrowException as error:
+            raise InputError(f"Parquet cannot hold these cases ({error}). Name a .csv file with --cases.") from error
+
+
+def read_cases(cases: Any) -> pd.DataFrame:
+    """The rows of a case file or DataFrame, with each case's two rows together."""
+    if not isinstance(cases, pd.DataFrame | str | Path):
+        raise InputError(f"The cases are a {type(cases).__name__}. Pass the file that search wrote with --cases.")
+    table = cases if isinstance(cases, pd.DataFrame) else _read_file(Path(cases))
+    if CASE not in table.columns:
+        raise InputError(
+            f"This is no case file: it has no column '{CASE}'. Write one with evenhand search --cases FILE."
+        )
+    numbers, names = pd.factorize(table[CASE], use_na_sentinel=False)
+    sizes = np.bincount(numbers, minlength=len(names))
+    if len(odd := np.flatnonzero(sizes != 2)):
+        raise InputError(
+            f"Case {names[odd[0]]} has {sizes[odd[0]]} of the file's rows, but each case needs exactly two. "
+            "Keep or remove both rows of a case, and give each case its own number."
+        )
+    return table.iloc[np.argsort(numbers, kind="stable")].reset_index(drop=True)
+
+
+def _read_file(path: Path) -> pd.DataFrame:
+    if path.suffix.lower() in _PARQUET:
+        try:
+            return pd.read_parquet(path)
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(f"Cannot read {path}: {error}. Name the file that search wrote with --cases.") from error
+    table = read_rows(path) if path.suffix.lower() != ".xlsx" else None
+    # A spreadsheet may have saved the file again in a form of its own.
+    return table if table is not None and CASE in table.columns else TableFile(path).read()

@@ -1,0 +1,124 @@
+"""`search`: the worst cases, beyond the rows that the data holds."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evenhand.analyses.case_file import require_free_names, score_note, type_notes
+from evenhand.analyses.clusters import Clustering, ClusterOptions
+from evenhand.analyses.option_types import option
+from evenhand.analyses.options import SurrogateOptions, TimeOptions
+from evenhand.analyses.overwriting import require_new_file
+from evenhand.analyses.search import summary, telling
+from evenhand.analyses.search.cases import Checked, check, save
+from evenhand.analyses.search.hunt import Hunt
+from evenhand.analyses.search.result import DEFINITIONS, Reason, SearchResult, Yield
+from evenhand.analyses.search.scoring import Scored, Scorer
+from evenhand.analyses.search.setting import set_up
+from evenhand.analyses.steadiness import find_chance
+from evenhand.analyses.stopping import Stopper
+from evenhand.analyses.subject import Subject
+from evenhand.analyses.variants import Variants
+from evenhand.wording import counted
+
+__all__ = ["DEFINITIONS", "Options", "Result", "run"]
+
+Result = SearchResult
+
+_SPOT_CHECKS = 500
+_STEADINESS_ROWS = 512
+
+
+class Options(ClusterOptions, SurrogateOptions, TimeOptions):
+    budget: int = option(200_000, "The most candidates that the search scores.", "N", ge=1)
+    cases: Path | None = option(
+        None, "Write every case found to this CSV or Parquet file.", "FILE", "output", "cases.csv"
+    )
+    domain: Any = option(None, "Narrow ranges and freeze columns: a JSON, TOML or CSV file.", "FILE", "local")
+
+
+def run(subject: Subject, options: Options) -> SearchResult:
+    require_new_file(options.cases, "--cases", subject, options.domain)
+    variants, space, notes = set_up(subject, Variants.of(subject), options.domain)
+    decider = variants.decider
+    if options.cases is not None:
+        require_free_names(decider.features)
+    scorer = Scorer(variants, space, Clustering.of(subject, options))
+    stop = Stopper(options.time_limit)
+    hunt = Hunt(scorer, options.budget, options.seed, stop, subject.progress)
+    chance = find_chance(decider, space.rows.iloc[:: -(-len(space.rows) // _STEADINESS_ROWS)])
+    if chance is None:
+        hunt.run()
+    cases, kept, chosen, checked, rechecked = _confirm(scorer, hunt.ledger.cases(), options.cases)
+    groups = [lever.attribute.codes(space.rows[lever.attribute.name]) for lever in variants.levers]
+    ledger = hunt.ledger
+    phases, history = summary.course(ledger, kept)
+    result = SearchResult(
+        attributes=[lever.attribute.name for lever in variants.levers],
+        combinations=variants.count,
+        criterion="gap" if decider.outcomes is None else "decision",
+        method="gradient_free" if hunt.guide is None else "gradient",
+        budget=options.budget,
+        **Yield.of(ledger.tried, len(cases)).model_dump(),
+        origins=np.count_nonzero(np.bincount(cases.origins)),
+        max_clusters=ledger.max_clusters if ledger.tried else None,
+        largest_gap=ledger.largest_gap if ledger.tried else None,
+        cases=telling.describe(scorer, cases, checked, chosen, groups),
+        baseline=Yield.of(hunt.baseline.tried, hunt.baseline.found),
+        phases=phases,
+        history=history,
+        gaps=summary.gap_bins(scorer, cases),
+        changed=summary.changed_features(scorer, cases),
+        rechecked=rechecked,
+        stopped=stop.stopped,
+        chance=chance,
+        surrogate=subject.surrogate,
+    )
+    result.sentences = summary.sentences(result, scorer)
+    notes += [*_notes(result, len(kept) - len(cases)), *stop.notes]
+    notes += type_notes(options.cases, checked.rows) if options.cases else []
+    assumed = [*subject.notes(decider), *score_note(decider), *subject.sample.notes, *variants.notes]
+    result.notes = [*assumed, *scorer.clustering.notes, *notes]
+    subject.progress(1, "Searched")
+    return result
+
+
+def _confirm(
+    scorer: Scorer, found: Scored, path: Path | None
+) -> tuple[Scored, np.ndarray, dict[int, Reason], Checked, int]:
+    """Re-check every case that is shown or written, and a spread of the rest. One failure has them all re-checked.
+
+    Returns the cases that stand, their mask, the few to show, the check that begins with those, and how many it met.
+    """
+    spread = np.arange(0, len(found), len(found) // _SPOT_CHECKS + 1)
+    kept = np.ones(len(found), dtype=bool)
+    if path is None:
+        chosen = telling.choose(scorer, found)
+        positions = np.array(list(dict.fromkeys([*chosen, *spread.tolist()])), dtype=np.intp)
+        if (checked := check(scorer, found[positions])).holds.all():
+            return found, kept, chosen, checked, len(positions)
+    checked = check(scorer, found)
+    if path is not None:
+        save(path, scorer, found, checked)
+    cases = found[checked.holds]
+    chosen = telling.choose(scorer, cases)
+    return cases, checked.holds, chosen, checked.of(np.flatnonzero(checked.holds)[list(chosen)]), len(found)
+
+
+def _notes(result: SearchResult, dropped: int) -> list[str]:
+    if result.chance is not None:
+        return []
+    notes = [
+        "Each candidate holds only categories that the data shows, and numbers within its range and precision. "
+        "Its values are valid one by one, and may be unlikely together."
+    ]
+    if result.criterion == "gap":
+        notes.append(
+            "A regression makes no decisions, so a case is a gap wider than one cluster; --threshold sets some."
+        )
+    if result.tried < result.budget and result.stopped is None:
+        notes.append(f"The search ran out of new candidates after {result.tried:,} of its budget of {result.budget:,}.")
+    if dropped:
+        notes.append(f"{counted(dropped, 'case')} did not flip when scored again, and so did not count.")
+    return notes

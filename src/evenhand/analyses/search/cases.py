@@ -1,0 +1,57 @@
+"""Cases as table rows: rebuilt in the data's own types, checked against the model again, and saved."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.case_file import case_scores, case_table, decided_as, write_cases
+from evenhand.analyses.search.scoring import Scored, Scorer
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Two rows for each case, with what the model says of them. `holds` marks the cases that flip once more."""
+
+    rows: pd.DataFrame
+    scores: np.ndarray
+    predictions: np.ndarray
+    holds: np.ndarray
+
+    def of(self, cases: np.ndarray) -> "Checked":
+        rows = (2 * cases[:, None] + [0, 1]).reshape(-1)
+        return Checked(self.rows.iloc[rows], self.scores[rows], self.predictions[rows], self.holds[cases])
+
+
+def check(scorer: Scorer, cases: Scored) -> Checked:
+    decider, rows = scorer.decider, _rows(scorer, cases)
+    outputs = decider.predict(rows)
+    scores = case_scores(decider, outputs)
+    if outputs.decisions is None:
+        holds = np.abs(scores[::2] - scores[1::2]) > scorer.clustering.width
+    else:
+        holds = outputs.decisions[::2] != outputs.decisions[1::2]
+    return Checked(rows, scores, decided_as(decider, outputs), holds)
+
+
+def save(path: Path, scorer: Scorer, cases: Scored, checked: Checked) -> None:
+    """Write those that hold, numbered from 0."""
+    kept = np.repeat(checked.holds, 2)
+    origins = scorer.space.rows.index.to_numpy()[cases.origins[checked.holds]]
+    write_cases(path, case_table(origins, checked.scores[kept], checked.predictions[kept], checked.rows[kept]))
+
+
+def _rows(scorer: Scorer, cases: Scored) -> pd.DataFrame:
+    """The model's inputs for each case's pair of variants."""
+    variants, chosen = scorer.variants, cases.pair.reshape(-1)
+    rows = scorer.space.table(np.repeat(cases.codes, 2, axis=0), np.repeat(cases.origins, 2))
+    if not len(rows):
+        return rows[scorer.decider.features]
+    order = np.argsort(chosen, kind="stable")
+    kinds, starts = np.unique(chosen[order], return_index=True)
+    made = [
+        replace(variants, combinations=variants.combinations[[kind]]).make(rows.iloc[members])
+        for kind, members in zip(kinds, np.split(order, starts[1:]), strict=True)
+    ]
+    return pd.concat(made, ignore_index=True).iloc[np.argsort(order)].reset_index(drop=True)

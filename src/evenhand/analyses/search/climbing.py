@@ -1,0 +1,106 @@
+"""The global phase: from real rows towards flipped decisions, and on towards more clusters and wider gaps."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evenhand.analyses.search.ledger import Ledger
+from evenhand.analyses.search.scoring import Scored
+
+# Proposes one move for each climber, from the model's gradients.
+Guide = Callable[[Scored, np.random.Generator], np.ndarray]
+
+_GUIDED_ROUNDS = 5
+_BLIND_ROUNDS = 8
+_HALVINGS = 14
+_PARTNERS = 4
+_SURVIVING = 0.6
+_SHARPENING_ROUNDS = 32
+_SHARPENING_SURVIVING = 0.87
+_FEWEST_SHARPENED = 8
+
+
+def climb(ledger: Ledger, starts: Scored, guide: Guide | None, random: np.random.Generator) -> Scored:
+    """Move each start until it flips, dropping the least promising as it goes. Returns those that do."""
+    hits, climbers = [starts[starts.flips]], starts[~starts.flips]
+    if not len(ledger.space.movable):
+        return hits[0]
+    if guide is None:
+        hits.append(_bisect(ledger, climbers.best(climbers.depth, len(climbers) // 3 + 1), starts, random))
+        climbers = climbers[~np.isin(climbers.origins, hits[-1].origins)]
+    for _ in range(_BLIND_ROUNDS if guide is None else _GUIDED_ROUNDS):
+        if not len(climbers):
+            break
+        if guide is None:
+            climbers = climbers.best(climbers.depth, int(len(climbers) * _SURVIVING) + 1)
+        codes = ledger.space.mutated(climbers.codes, random) if guide is None else guide(climbers, random)
+        new, moved = ledger.attempt(codes, climbers.origins, "global", cluster=True)
+        better = moved.flips | (moved.depth >= climbers.depth[new]) | (guide is not None)
+        climbers[new[better]] = moved[better]
+        hits.append(climbers[climbers.flips])
+        climbers = climbers[~climbers.flips]
+        if guide is not None:
+            climbers = climbers.best(climbers.depth, int(len(climbers) * _SURVIVING) + 1)
+    return Scored.join(hits)
+
+
+def _bisect(ledger: Ledger, climbers: Scored, others: Scored, random: np.random.Generator) -> Scored:
+    """Halve the way to a similar row with another decision. The boundary lies between them, even if no score shows it."""
+    hits = [climbers[climbers.flips]]
+    near, origins, decision = climbers.codes.copy(), climbers.origins, climbers.decision
+    far = _partners(ledger, climbers, others, random)
+    for _ in range(_HALVINGS):
+        apart = near != far
+        steps = np.where(ledger.space.ordered & (np.maximum(near, far) < ledger.space.sizes), np.abs(near - far), apart)
+        going = np.flatnonzero(steps.sum(axis=1) > 1)
+        if not len(going):
+            break
+        middle = _between(near[going], far[going], apart[going], random)
+        new, moved = ledger.attempt(middle, origins[going], "global", cluster=True)
+        hits.append(moved[moved.flips])
+        going, crossed = going[new], moved.decision != decision[going[new]]
+        far[going[crossed]], near[going[~crossed]] = moved.codes[crossed], moved.codes[~crossed]
+        left = going[~moved.flips]
+        near, far, origins, decision = near[left], far[left], origins[left], decision[left]
+    return Scored.join(hits)
+
+
+def _partners(ledger: Ledger, climbers: Scored, others: Scored, random: np.random.Generator) -> np.ndarray:
+    """For each climber, the likest of a few rows that are decided otherwise; itself if there are none."""
+    far = climbers.codes.copy()
+    for decision in np.unique(climbers.decision):
+        mine, theirs = np.flatnonzero(climbers.decision == decision), others.codes[others.decision != decision]
+        if len(theirs):
+            drawn = theirs[random.integers(len(theirs), size=(len(mine), _PARTNERS))]
+            drawn = np.where(drawn < ledger.space.sizes, drawn, far[mine, None])
+            far[mine] = drawn[np.arange(len(mine)), (drawn != far[mine, None]).sum(axis=2).argmin(axis=1)]
+    return far
+
+
+def _between(near: np.ndarray, far: np.ndarray, apart: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Half of the features that differ, taken from the far end; or the middle of the only one, which is a number."""
+    counts = apart.sum(axis=1, keepdims=True)
+    ranks = np.where(apart, random.random(near.shape), 2).argsort(axis=1).argsort(axis=1)
+    return np.where(counts > 1, np.where(ranks < counts // 2, far, near), (near + far) // 2)
+
+
+def sharpen(ledger: Ledger, pool: Scored, allowance: int, random: np.random.Generator) -> Scored:
+    """Spend about `allowance` candidates on making the worst of the pool worse. The fewer survive, the more each tries."""
+    each_round = allowance // _SHARPENING_ROUNDS
+    elite = pool.best(_severity(ledger, pool), max(each_round, 1))
+    if not each_round or not len(ledger.space.movable) or not ledger.largest_gap:
+        return elite
+    for _ in range(_SHARPENING_ROUNDS):
+        parents = np.arange(each_round) % len(elite)
+        codes = ledger.space.mutated(elite.codes[parents], random)
+        codes[::3] = ledger.space.mutated(codes[::3], random)
+        new, children = ledger.attempt(codes, elite.origins[parents], "global", cluster=True)
+        family, lines = Scored.join([children, elite]), np.concatenate([parents[new], np.arange(len(elite))])
+        worst_first = np.argsort(-_severity(ledger, family), kind="stable")
+        heads = np.sort(np.unique(lines[worst_first], return_index=True)[1])
+        elite = family[worst_first[heads[: max(int(len(elite) * _SHARPENING_SURVIVING), _FEWEST_SHARPENED)]]]
+    return elite
+
+
+def _severity(ledger: Ledger, scored: Scored) -> np.ndarray:
+    return scored.clusters + 4 * scored.evenness + scored.gap / ledger.scorer.scale + scored.flips

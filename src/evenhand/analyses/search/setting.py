@@ -1,0 +1,66 @@
+"""From a subject and its limits to what a search may vary."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.levers import Lever
+from evenhand.analyses.search.limits import Limit, read_limits
+from evenhand.analyses.search.space import Space
+from evenhand.analyses.subject import IMAGE_COLUMN, Subject
+from evenhand.analyses.variants import Variants
+from evenhand.data.domain import Domain
+from evenhand.errors import InputError
+from evenhand.wording import listed
+
+
+def set_up(subject: Subject, variants: Variants, stated: Any) -> tuple[Variants, Space, list[str]]:
+    """The variants and the space that `--domain` leaves, and a note of it."""
+    features = variants.decider.features
+    if IMAGE_COLUMN in features:
+        raise InputError("A search varies the columns of a table, so it does not apply to images.")
+    rows = subject.sample.rows
+    domain = Domain.of(rows[[name for name in features if name not in variants.columns]])
+    sensitive = [lever.attribute.name for lever in variants.levers]
+    limits = read_limits(stated, [*domain.names, *domain.columns, *sensitive])
+    limits = _by_feature(limits, domain)
+    for position, lever in enumerate(variants.levers):
+        if (limit := limits.get(lever.attribute.name)) is not None:
+            variants, rows = _narrow_groups(variants, rows, position, lever, limit)
+    notes = [f"--domain sets {listed((f'{name} {limit}' for name, limit in limits.items()), most=20)}."]
+    return variants, Space.of(rows, domain, limits), notes if limits else []
+
+
+def _by_feature(limits: dict[str, Limit], domain: Domain) -> dict[str, Limit]:
+    """Freezing any column of a one-hot block freezes the block."""
+    owners = {column: it.name for it in domain.features for column in it.columns if column not in domain.names}
+    found = {name: limit for name, limit in limits.items() if name not in owners}
+    for column in [name for name in limits if name in owners]:
+        limit, block = limits[column], owners[column]
+        if not limit.allows([0, 1], column).all():
+            raise InputError(f"'{column}' is one level of a one-hot block. In --domain, list the values of '{block}'.")
+        if limit.frozen:
+            found[block] = Limit(frozen=True)
+    return found
+
+
+def _narrow_groups(
+    variants: Variants, rows: pd.DataFrame, position: int, lever: Lever, limit: Limit
+) -> tuple[Variants, pd.DataFrame]:
+    """Keep the variants, and the real rows, whose sensitive value lies within the limit."""
+    name = lever.attribute.name
+    binned = bool(lever.attribute.edges) and name in lever.columns
+    values = lever.settings[name] if binned else pd.Series(lever.attribute.known)
+    limit.require_known(values, name)
+    allowed = limit.allows(values, name)
+    if limit.frozen or np.count_nonzero(allowed) < 2:
+        raise InputError(
+            f"--domain leaves the sensitive column '{name}' fewer than two groups to compare. "
+            "Widen its limit, or leave it out of --sensitive."
+        )
+    combinations = variants.combinations[allowed[variants.combinations[:, position]]]
+    if binned and limit.narrows:
+        rows = rows[limit.allows(rows[name], name)]
+    return replace(variants, combinations=combinations), rows

@@ -1,0 +1,88 @@
+"""Choosing the few cases that tell the most, and describing them."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.search.cases import Checked
+from evenhand.analyses.search.pairings import MOST_LEVELS, Holders, unseen_pairings
+from evenhand.analyses.search.result import Case, Change, Reason, Variant
+from evenhand.analyses.search.scoring import Scored, Scorer
+from evenhand.data.values import plain
+
+_SHOWN: dict[Reason, int] = {"widest_gap": 4, "most_clusters": 2, "fewest_changes": 4}
+_SHORTLIST = 4000
+
+
+def choose(scorer: Scorer, cases: Scored) -> dict[int, Reason]:
+    """Positions among the cases, each from a different real row."""
+    early = cases[np.arange(min(len(cases), _SHORTLIST))]
+    changes = (early.codes != scorer.space.real(early.origins)).sum(axis=1)
+    gaps = cases.gap / (cases.gap.max(initial=0) * 2 or 1)
+    merits = {"widest_gap": gaps, "fewest_changes": gaps[: len(early)] - changes}
+    if scorer.variants.count > 2:
+        merits["most_clusters"] = cases.clusters + gaps
+    chosen: dict[int, Reason] = {}
+    for reason in ("most_clusters", "widest_gap", "fewest_changes"):
+        merit = merits.get(reason, np.empty(0))
+        best = np.argpartition(-merit, _SHORTLIST)[:_SHORTLIST] if len(merit) > _SHORTLIST else np.arange(len(merit))
+        best = best[np.lexsort((best, -merit[best]))]
+        best = best[~np.isin(cases.origins[best], cases.origins[list(chosen)])]
+        firsts = best[~pd.Index(cases.origins[best]).duplicated()]
+        chosen |= dict.fromkeys(firsts[: _SHOWN[reason]].tolist(), reason)
+    return dict(sorted(chosen.items(), key=lambda item: list(_SHOWN).index(item[1])))
+
+
+def describe(
+    scorer: Scorer, cases: Scored, checked: Checked, chosen: dict[int, Reason], groups: list[np.ndarray]
+) -> list[Case]:
+    """`checked` begins with the chosen cases. `groups` holds each real row's group in each attribute."""
+    space, variants = scorer.space, scorer.variants
+    if not chosen:
+        return []
+    shown = cases[np.array(list(chosen))]
+    real = space.real(shown.origins)
+    clusters = scorer.score(shown.codes, shown.origins, cluster=True).clusters
+    cells = {name: list(map(plain, column.iloc[: 2 * len(shown)].array)) for name, column in checked.rows.items()}
+
+    @cache
+    def of_level(feature: int, code: int) -> Holders:
+        axis = space.axes[feature]
+        return Holders.of(axis.feature.name, axis.title(code), axis.real == code)
+
+    @cache
+    def of_group(lever: int, group: int) -> Holders:
+        attribute = variants.levers[lever].attribute
+        return Holders.of(attribute.name, attribute.known[group], groups[lever] == group)
+
+    def variant(row: int) -> Variant:
+        combination = variants.combinations[shown.pair.flat[row]]
+        return Variant(
+            group=[of_group(*each).value for each in enumerate(combination)],
+            inputs={name: cells[name][row] for name in variants.columns},
+            score=float(checked.scores[row]),
+            prediction=plain(checked.predictions[row]),
+        )
+
+    def case(at: int, number: int, reason: Reason) -> Case:
+        codes = shown.codes[at]
+        held = [each for combination in variants.combinations[shown.pair[at]] for each in enumerate(combination)]
+        values = [of_group(*each) for each in dict.fromkeys(held) if variants.levers[each[0]].columns]
+        values += [of_level(*each) for each in enumerate(codes) if len(space.axes[each[0]].levels) <= MOST_LEVELS]
+        changed = [(space.axes[it], real[at, it], codes[it]) for it in np.flatnonzero(codes != real[at])]
+        return Case(
+            case=number,
+            reason=reason,
+            origin=int(space.rows.index[shown.origins[at]]),
+            changes=[
+                Change(feature=it.feature.name, before=it.title(old), after=it.title(new)) for it, old, new in changed
+            ],
+            inputs={name: column[2 * at] for name, column in cells.items() if name not in variants.columns},
+            variants=sorted([variant(2 * at), variant(2 * at + 1)], key=lambda each: -each.score),
+            gap=float(shown.gap[at]),
+            clusters=int(clusters[at]),
+            unseen_pairings=unseen_pairings(values, len(space.rows)),
+        )
+
+    return [case(at, number, reason) for at, (number, reason) in enumerate(chosen.items())]
