@@ -1,0 +1,11 @@
+"""The options of debug."""
+
+from evenhand.analyses.option_types import option
+from evenhand.analyses.options import SurrogateOptions, TimeOptions
+
+
+class DebugOptions(SurrogateOptions, TimeOptions):
+    debug_rows: int | None = option(
+        None, "How many people each neuron is tested on; 2,000 if unset, or fewer for a large network.", "N", ge=2
+    )
+    picture_rows: int = option(150, "How many people each layer's pictures show; 0 for none.", "N", ge=0, le=2000)

@@ -1,0 +1,32 @@
+"""Each person beside one of their variants, and how far apart two sets of scores are."""
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.variants import Variants
+from evenhand.models.base import MatrixModel
+from evenhand.models.decider import Decider, Outputs
+
+_CELLS_A_BATCH = 1 << 23
+
+
+def encode_pairs(variants: Variants, rows: pd.DataFrame, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The encoded rows, and for each a random one of the variants that differ from it, if any does."""
+    model = variants.decider.model
+    assert isinstance(model, MatrixModel)
+    people = model.encode(rows[variants.decider.features])
+    others = np.empty_like(people)
+    step = max(1, _CELLS_A_BATCH // (variants.count * people.shape[1]))
+    for start in range(0, len(rows), step):
+        batch = slice(start, start + step)
+        made, own = variants.encode(rows.iloc[batch]), people[batch, None]
+        differs = ((made != own) & ~(np.isnan(made) & np.isnan(own))).any(axis=2)
+        others[batch] = made[np.arange(len(made)), (differs + random.random(differs.shape)).argmax(axis=1)]
+    return people, others
+
+
+def score_changes(decider: Decider, before: Outputs, after: Outputs) -> np.ndarray:
+    """Each person's absolute change in score. With no favourable class, that of the class which changes most."""
+    if decider.outcomes is not None and decider.outcomes.favourable:
+        return np.abs(decider.scores(after).astype(float) - decider.scores(before))
+    return np.abs(after.values.astype(float) - before.values).max(axis=1)

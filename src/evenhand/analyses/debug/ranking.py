@@ -1,0 +1,86 @@
+"""From sums over people to ranked neurons, and to sentences."""
+
+import numpy as np
+
+from evenhand.analyses.debug.probing import Sums
+from evenhand.analyses.debug.result import DebugResult, HiddenLayer, Neuron, Suspect
+from evenhand.models.layers import Layer
+from evenhand.stats.estimate import Estimate, finite
+from evenhand.stats.intervals import divide, mean_bounds
+from evenhand.wording import listed, number
+
+MOST_LISTED = 256
+_STRONGEST = 10
+
+
+def describe_layer(layer: Layer, sums: Sums, people: int) -> HiddenLayer:
+    mean = sums.effect / people
+    variance = divide(np.maximum(sums.effect_squared - people * mean**2, 0), people - 1)
+    effects = mean_bounds(mean, variance, np.asarray(people), 0.05)
+    order = np.argsort(-mean, kind="stable")
+    neurons = [
+        Neuron(
+            index=index,
+            effect=Estimate.of(mean[index], np.maximum(effects.low[index], 0), effects.high[index]),
+            flip_rate=finite(sums.flips[index] / people),
+            activation=finite(sums.activation[index] / people),
+            response=finite(sums.response[index] / people),
+        )
+        for index in order[:MOST_LISTED].tolist()
+    ]
+    return HiddenLayer(
+        name=layer.name,
+        width=layer.width,
+        sensitivity=0.0 if sums.to_variant == 0 else finite(float(divide(sums.to_variant, sums.to_another))),
+        gradient=finite(sums.gradient / people),
+        neurons_for_half=int(np.searchsorted(mean[order].cumsum(), mean.sum() / 2)) + 1 if mean.sum() > 0 else None,
+        neurons=neurons,
+    )
+
+
+def strongest(layers: list[HiddenLayer]) -> list[Suspect]:
+    """Among equals, the earlier layer comes first: it is nearer the cause."""
+    suspects = [Suspect(layer=layer.name, **dict(it)) for layer in layers for it in layer.neurons if it.effect.value]
+    return sorted(suspects, key=lambda suspect: -float(f"{suspect.effect.value:.5g}"))[:_STRONGEST]
+
+
+def sentences(result: DebugResult) -> list[str]:
+    names, whole = listed(result.attributes), result.score_change.value
+    where = "" if result.surrogate is None else " of the surrogate"
+    if not whole:
+        found = [f"Changing {names} alone moved no score{where} for the {result.rows:,} people tested."]
+        if result.strongest:
+            found.append(f"Some neurons carry it, {_named(result.strongest[0])} most, but they cancel out.")
+        return found
+    found = [f"Changing {names} alone moves the score{where} by {number(whole)} on average."]
+    if result.strongest:
+        found[:0] = _leader_sentences(result, names, where)
+    elif result.stopped:
+        found.insert(0, "The run ended before any neuron that carries the change was found.")
+    else:
+        found.insert(0, f"No single neuron{where} moves the score: {names} takes another path, or needs several.")
+    if layer := max((it for it in result.layers if it.sensitivity), key=lambda it: it.sensitivity or 0, default=None):
+        found.append(
+            f"Layer {layer.name} is the most sensitive: there, a person's variant lies "
+            f"{number(layer.sensitivity or 0)} times as far from them as another person does."
+        )
+    return found
+
+
+def _leader_sentences(result: DebugResult, names: str, where: str) -> list[str]:
+    leader, *rest = result.strongest
+    effect = leader.effect
+    untested = any(neuron.effect.value is None for layer in result.layers for neuron in layer.neurons)
+    among = ", among those tested" if untested else ""
+    interval = f" (95% interval {number(effect.low or 0)} to {number(effect.high)})" if effect.high is not None else ""
+    found = [
+        f"The strongest carrier of {names}{among} is {_named(leader)}{where}: taking its value from a person's "
+        f"variant, it alone moves the score by {number(effect.value or 0)} on average{interval}."
+    ]
+    if close := [_named(other) for other in rest if (other.effect.high or 0) >= (effect.low or 0)]:
+        found.append(f"Its interval overlaps with {listed(close, most=2)}, so the order among them is uncertain.")
+    return found
+
+
+def _named(suspect: Suspect) -> str:
+    return f"neuron {suspect.index} in layer {suspect.layer}"

@@ -1,0 +1,71 @@
+"""The result of debug."""
+
+from pydantic import Field
+
+from evenhand.analyses.result import Record, Result, SurrogateQuality
+from evenhand.analyses.steadiness import Chance
+from evenhand.analyses.stopping import STOPPED_FIELD, Stopped
+from evenhand.data.values import Value
+from evenhand.stats.estimate import Estimate
+
+
+class Neuron(Record):
+    index: int = Field(description="Its place in the layer, from 0.")
+    effect: Estimate = Field(description="The mean absolute change in score when it alone takes its variant value.")
+    flip_rate: float | None = Field(description="The share of decisions that this changes.")
+    activation: float | None = Field(description="The mean size of its value for real people.")
+    response: float | None = Field(description="The mean absolute change in its value from person to variant.")
+
+
+class HiddenLayer(Record):
+    name: str = Field(description="The submodule whose weights make the layer.")
+    width: int
+    sensitivity: float | None = Field(description="The distance to a variant, over the distance to another person.")
+    gradient: float | None = Field(description="The mean length of the gradient of its mean value by the inputs.")
+    neurons_for_half: int | None = Field(description="The fewest neurons whose effects make half of the layer's sum.")
+    neurons: list[Neuron] = Field(description="Strongest first.")
+
+
+class Suspect(Neuron):
+    layer: str
+
+
+class Points(Record):
+    x: list[float]
+    y: list[float]
+
+
+class LayerPicture(Record):
+    name: str
+    variance_shown: float = Field(description="The share of the layer's variance in its two principal components.")
+    pca: Points
+    tsne: Points
+
+
+class Membership(Record):
+    attribute: str
+    groups: list[Value | None]
+    codes: list[int] = Field(description="Each pictured person's position in groups.")
+
+
+class Pictures(Record):
+    rows: list[int] = Field(description="The row numbers of the people pictured, in the order of the points.")
+    attributes: list[Membership]
+    layers: list[LayerPicture]
+
+
+class DebugResult(Result):
+    analysis = "debug"
+
+    attributes: list[str]
+    rows: int = Field(default=0, description="How many people the figures are averaged over.")
+    score_change: Estimate = Field(default=Estimate(), description="The mean absolute change from person to variant.")
+    strongest: list[Suspect] = Field(default=[], description="The neurons with most effect, over all layers.")
+    layers: list[HiddenLayer] = Field(default=[], description="In forward order.")
+    pictures: Pictures | None = None
+    surrogate: SurrogateQuality | None = None
+    chance: Chance | None = None
+    stopped: Stopped = Field(default=None, description=STOPPED_FIELD)
+
+    def without_rows(self) -> "DebugResult":
+        return self.model_copy(update={"pictures": None})

@@ -1,0 +1,147 @@
+"""Layers and neurons, as tables and charts."""
+
+import pandas as pd
+
+from evenhand.analyses.debug import result as debug
+from evenhand.data.values import show
+from evenhand.report.blocks import Bars, Block, Choice, Heading, Plot, Points, Series, Table, Tile, Tiles
+from evenhand.wording import counted, percent
+
+_CHARTED = 15
+
+
+def summary(result: debug.DebugResult) -> Table:
+    rows = []
+    for layer in result.layers:
+        best = layer.neurons[0]
+        leader = best.index if best.effect.value else None
+        rows.append([layer.name, layer.width, layer.sensitivity, layer.gradient, leader, best.effect])
+    return Table(
+        "Hidden layers, in forward order",
+        {
+            "Layer": "text",
+            "Neurons": "count",
+            "Sensitivity": "number",
+            "Gradient": "number",
+            "Strongest": "count",
+            "Its effect": "number",
+        },
+        rows,
+    )
+
+
+def frame(result: debug.DebugResult) -> pd.DataFrame:
+    """A row for each neuron."""
+    rows = [
+        [layer.name, it.index, *dict(it.effect).values(), it.flip_rate, it.activation, it.response]
+        for layer in result.layers
+        for it in layer.neurons
+    ]
+    columns = ["layer", "neuron", "effect", "effect low", "effect high", "flip_rate", "activation", "response"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def blocks(result: debug.DebugResult) -> list[Block]:
+    if not result.layers:
+        return []
+    names = [layer.name for layer in result.layers]
+    found: list[Block] = [
+        _tiles(result),
+        *_strongest(result),
+        Heading("Layers"),
+        Bars(
+            "Sensitivity of each layer",
+            names,
+            [Series("Sensitivity", [layer.sensitivity for layer in result.layers])],
+            "Distance to the variant, over the distance to another person",
+        ),
+        Bars(
+            "Gradient size of each layer",
+            names,
+            [Series("Gradient", [layer.gradient for layer in result.layers])],
+            "Gradient of the layer's mean value by the inputs",
+        ),
+        summary(result),
+        Heading("Neurons"),
+        Choice("Layer", {layer.name: _neurons(layer) for layer in _leader_first(result)}, print_all=False),
+    ]
+    if result.pictures is not None:
+        found += [Heading("How each layer arranges people"), _gallery(result.pictures)]
+    return found
+
+
+def _tiles(result: debug.DebugResult) -> Tiles:
+    tiles = [Tile("Whole change in score", result.score_change, note="from a person to their variant")]
+    if result.strongest:
+        leader = result.strongest[0]
+        tiles.append(Tile("Strongest neuron's effect", leader.effect, note=f"neuron {leader.index} in {leader.layer}"))
+    neurons = sum(layer.width for layer in result.layers)
+    tiles.append(Tile("Neurons", neurons, "count", f"in {counted(len(result.layers), 'hidden layer')}"))
+    return Tiles([*tiles, Tile("People tested", result.rows, "count")])
+
+
+def _strongest(result: debug.DebugResult) -> list[Block]:
+    labels = [f"{suspect.layer}, neuron {suspect.index}" for suspect in result.strongest]
+    effects = Series("Effect", [suspect.effect for suspect in result.strongest])
+    return [Bars("The strongest neurons", labels, [effects], "Mean absolute change in score")] if labels else []
+
+
+def _leader_first(result: debug.DebugResult) -> list[debug.HiddenLayer]:
+    leaders = [suspect.layer for suspect in result.strongest[:1]]
+    return sorted(result.layers, key=lambda layer: layer.name not in leaders)
+
+
+def _neurons(layer: debug.HiddenLayer) -> list[Block]:
+    neurons, half = layer.neurons, layer.neurons_for_half
+    points = Points(
+        "Neurons",
+        [it.activation for it in neurons],
+        [it.effect.value for it in neurons],
+        [f"neuron {it.index}" for it in neurons],
+    )
+    return [
+        Plot(
+            f"Effect against activation in {layer.name}",
+            [points],
+            "Activation",
+            "Effect",
+            caption="Each point is a neuron. The most active need not be the one that moves the score.",
+        ),
+        Table(
+            f"The strongest neurons in {layer.name}",
+            {
+                "Neuron": "count",
+                "Effect": "number",
+                "Decisions changed": "percent",
+                "Activation": "number",
+                "Response": "number",
+            },
+            [[it.index, it.effect, it.flip_rate, it.activation, it.response] for it in neurons[:_CHARTED]],
+            f"Half of the summed effects come from {half} of its {counted(layer.width, 'neuron')}." if half else "",
+        ),
+    ]
+
+
+def _gallery(pictures: debug.Pictures) -> Choice:
+    alternatives = {}
+    for members in pictures.attributes:
+        for layer in pictures.layers:
+            title = f"{layer.name} by {members.attribute}"
+            shown = (
+                f"Each point is a person. These two components hold {percent(layer.variance_shown)} of the variance."
+            )
+            alternatives[title] = [
+                Plot(f"PCA of {title}", _by_group(layer.pca, members), "Component 1", "Component 2", caption=shown),
+                Plot(f"t-SNE of {title}", _by_group(layer.tsne, members), caption="Only nearness has meaning."),
+            ]
+    return Choice("Layer and attribute", dict(alternatives), print_all=False)
+
+
+def _by_group(points: debug.Points, members: debug.Membership) -> list[Points]:
+    series = []
+    for code in sorted(set(members.codes)):
+        places = [at for at, own in enumerate(members.codes) if own == code]
+        series.append(
+            Points(show(members.groups[code]), [points.x[at] for at in places], [points.y[at] for at in places])
+        )
+    return series
