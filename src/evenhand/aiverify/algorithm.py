@@ -33,15 +33,16 @@ class Algorithm(IAlgorithm):
         self,
         data: tuple[Any, Any],
         model: tuple[Any, Any],
-        ground_truth: tuple[Any, Any],
+        truth: tuple[Any, Any],
         initial_data: Any = None,
         initial_model: Any = None,
+        /,
         **arguments: Any,
     ) -> None:
         # For a pipeline, the main pair may be transformed data and a bare last step. The initial pair is untouched.
         self._data = (initial_data or data[0], data[1])
         self._model = initial_model or model[0]
-        self._truth = ground_truth
+        self._truth = truth
         self._arguments = arguments
         self._results: dict[str, Any] = {}
         self._progress, self._due = 0, 0.0

@@ -61,7 +61,8 @@ def _place(spec: OptionSpec) -> tuple[int, int]:
 
 
 def title(option: str) -> str:
-    return FMT_NAMES.get(option, option).replace("_", " ").capitalize()
+    words = FMT_NAMES.get(option, option).replace("_", " ").capitalize()
+    return re.sub(r"\b(ll144|qid|shap|lime)\b", lambda found: found[0].upper(), words, flags=re.IGNORECASE)
 
 
 def input_schema(name: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 import jsonschema
 
 from evenhand.aiverify.gathering import Dataset, Gathering
+from evenhand.aiverify.plausibility import WARNING, labels_look_unrelated
 from evenhand.aiverify.schemas import output_schema
 from evenhand.analyses.option_types import describe_options
 from evenhand.analyses.progress import Listener
@@ -38,7 +39,10 @@ class Job:
             data = gathering.gather(self.data, self.truth, Path(annotations) if annotations else None)
             if borrowed := [name for name in gathering.borrowed if name != self.label]:
                 options = options.model_copy(update={"exclude": [*options.exclude, *borrowed]})
-            result = module.run(Subject(data, options, listener), options)
+            subject = Subject(data, options, listener)
+            result = module.run(subject, options)
+            if gathering.order_unchecked and labels_look_unrelated(subject):
+                result = result.model_copy(update={"sentences": [WARNING, *result.sentences]})
         output = result.model_dump(mode="json")
         jsonschema.validate(output, output_schema(self.analysis))
         return output

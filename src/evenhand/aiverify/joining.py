@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenhand.data.columns import is_continuous, is_identifier, is_number, require_columns
+from evenhand.data.columns import is_continuous, is_identifier, is_number, require_columns, words
 from evenhand.data.values import meaning, plain, show
 from evenhand.errors import InputError
 from evenhand.wording import counted, listed
@@ -28,7 +28,7 @@ def match_rows(data: pd.DataFrame, other: pd.DataFrame, role: str, key: str | No
     same_order = np.arange(len(data))
     if key is None and len(data) == len(other) and len(shared) == data.shape[1] and not _clash(data, other, shared):
         return Match(same_order, [])
-    key = key or next((name for name in shared if _is_key(data[name]) and _is_key(other[name])), None)
+    key = key or _find_key(data, other, shared)
     if key is not None:
         rows, how = _by_key(data, other, key, role), f"by column '{key}'"
     elif (found := _by_index(data, other, role)) is not None:
@@ -44,7 +44,7 @@ def match_rows(data: pd.DataFrame, other: pd.DataFrame, role: str, key: str | No
         raise InputError(f"The test data and {role} do not hold the same people row for row: {clash}. {_REMEDY}")
     if how:
         return Match(rows, [f"The test data and {role} were joined {how}."])
-    agreeing = f"They agree on {listed(shared)}, but share no ID" if shared else "They share no column"
+    agreeing = f"They share only {listed(shared)}" if shared else "They share no column"
     note = (
         f"The test data and {role} were joined by row order. {agreeing}, so this could not be confirmed: "
         "if either was sorted or filtered alone, the figures are wrong."
@@ -53,13 +53,22 @@ def match_rows(data: pd.DataFrame, other: pd.DataFrame, role: str, key: str | No
 
 
 def _is_key(column: pd.Series) -> bool:
-    """An exported row number is no ID: each table counts its own rows, in whatever order they stand."""
     if not column.is_unique or column.isna().any() or is_continuous(column):
         return False
-    counts_rows = is_number(column) and column.iloc[0] in (0, 1) and bool((column.diff().iloc[1:] == 1).all())
-    unnamed = str(column.name).casefold().startswith(("unnamed", "index", "column"))
-    named_id = str(column.name).casefold().endswith("id")
-    return not (counts_rows and unnamed) and (named_id or is_identifier(column))
+    return words(str(column.name))[-1:] == ["id"] or is_identifier(column)
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    """Exported row numbers are no ID: each table counts its own rows, in whatever order they stand."""
+    return is_number(column) and column.iloc[0] in (0, 1) and bool((column.diff().iloc[1:] == 1).all())
+
+
+def _find_key(data: pd.DataFrame, other: pd.DataFrame, shared: list[str]) -> str | None:
+    for name in shared:
+        pair = data[name], other[name]
+        if all(map(_is_key, pair)) and not all(map(_counts_rows, pair)):
+            return name
+    return None
 
 
 def _by_key(data: pd.DataFrame, other: pd.DataFrame, key: str, role: str) -> np.ndarray:

@@ -78,7 +78,7 @@ class ResultWriter:
     _start_time: float  # the worker sets these two
     _time_taken: float
 
-    def __init__(self, as_pipeline: bool, core_path: Any, data: str, model: str, truth: str, **arguments: Any) -> None:
+    def __init__(self, pipeline: bool, core: Any, data: str, model: str, truth: str, /, **arguments: Any) -> None:
         self._files, self._arguments = (data, model, truth), arguments
 
     def _generate_output_file(self, results: Mapping[str, Any], path: Path) -> None:
