@@ -1,110 +1,86 @@
-"""How each sensitive attribute reaches the model: its own column, a code, one-hot columns, or not at all."""
+"""What each group of a sensitive attribute puts into the model's inputs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from evenhand.analyses.carriers import Carriers, find_carriers
 from evenhand.analyses.subject import Subject
-from evenhand.data.columns import numbers, words
-from evenhand.data.groups import MAX_GROUPS, Attribute
-from evenhand.data.onehot import find_blocks
+from evenhand.data.columns import numbers
+from evenhand.data.groups import Attribute
 from evenhand.data.ranks import Ranks
 from evenhand.data.source import Source
+from evenhand.data.summaries import Patterns
 from evenhand.data.tally import Tally, TooManyValues
-from evenhand.data.values import show
+from evenhand.data.values import plain, show
 from evenhand.errors import InputError
 from evenhand.wording import listed
 
 
 @dataclass(frozen=True)
 class Lever:
-    """`settings` has a row for each known group and a column for each model input that carries the attribute."""
+    """`settings` has a row for each known group and a column for each model input that carries the attribute.
+
+    Each of its rows is taken whole from a real row. `mixed` says that people of one group differ in those inputs, as
+    in a bin or a pool.
+    """
 
     attribute: Attribute
     settings: pd.DataFrame
+    mixed: bool = False
+    notes: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:
         return list(self.settings.columns)
 
-    @property
-    def notes(self) -> list[str]:
-        name = self.attribute.name
-        if not self.columns:
-            return [
-                f"{name} is no input of the model, so changing it alone changes nothing. "
-                "Proxies may still carry it: scan and parity test for that."
-            ]
-        notes = [] if self.columns == [name] else [f"{name} reaches the model through {listed(self.columns)}."]
-        if self.attribute.edges and name in self.columns:
-            medians = listed(show(float(value)) for value in self.settings[name])
-            notes.append(f"A variant in another bin of {name} takes that bin's median: {medians}.")
-        return notes
+    def groups_of(self, rows: pd.DataFrame) -> np.ndarray:
+        """Each row's position among the known groups, and -1 if it has none."""
+        codes = self.attribute.codes(rows[self.attribute.name])
+        return np.where(codes < len(self.settings), codes, -1)
 
 
 def find_lever(subject: Subject, attribute: Attribute, features: list[str]) -> Lever:
-    name, source = attribute.name, subject.source
-    stated = subject.blocks[name].columns if name in subject.blocks else subject.options.encoded.get(name)
-    candidates = stated or _candidates(subject, attribute, features)
-    settings = pd.DataFrame(index=range(len(attribute.known)))
-    for column in dict.fromkeys([name, *candidates]):
-        if column not in features:
-            continue
-        if column == name and attribute.edges:
-            settings[column] = _bin_medians(source, attribute)
-        elif (values := _group_values(source, attribute, column, strict=column != name and not stated)) is not None:
-            settings[column] = values
-    _require_whole_block(subject, name, list(settings.columns), features)
-    return Lever(attribute, settings)
-
-
-def _candidates(subject: Subject, attribute: Attribute, features: list[str]) -> list[str]:
-    """Inputs named after the attribute or one of its groups, and its one-hot siblings."""
-    names = [words(attribute.name), *(words(group) for group in attribute.known if isinstance(group, str))]
-    others = [column for column in features if column not in subject.options.sensitive]
-    alike = [column for column in others if any(name and set(name) <= set(words(column)) for name in names)]
-    return [*alike, *(column for column in _siblings(subject, attribute.name, features) if column in others)]
-
-
-def _siblings(subject: Subject, name: str, features: list[str]) -> list[str]:
-    if name not in features:
-        return []
-    blocks = find_blocks(subject.source.head(features)[features])
-    return next(
-        ([column for column in block.columns if column != name] for block in blocks if name in block.columns), []
-    )
-
-
-def _require_whole_block(subject: Subject, name: str, carriers: list[str], features: list[str]) -> None:
-    if loose := [column for column in _siblings(subject, name, features) if column not in carriers]:
-        (block,) = find_blocks(subject.source.head(features)[[name, *_siblings(subject, name, features)]])
-        raise InputError(
-            f"'{name}' is one level of a one-hot block with {listed(loose)}, so it cannot change alone. "
-            f"Name the whole block: --sensitive {block.name}."
-        )
-
-
-def _group_values(source: Source, attribute: Attribute, column: str, strict: bool) -> np.ndarray | None:
-    """Each group's commonest value in a column. If `strict`, None unless the attribute alone fixes the value."""
     name = attribute.name
+    carriers = find_carriers(subject, attribute, features)
+    if not carriers.columns:
+        note = (
+            f"{name} is no input of the model, so changing it alone changes nothing. "
+            "Proxies may still carry it: scan and parity test for that."
+        )
+        return Lever(attribute, pd.DataFrame(index=range(len(attribute.known))), False, (note, *carriers.notes))
+    if len(attribute.known) < 2:
+        raise InputError(
+            f"Column '{name}' holds only '{show(attribute.known[0])}' and blanks, so there is no other value to try. "
+            "If a blank means something, such as no, write that in."
+        )
+    typical, mixed = _typical_rows(subject.source, attribute, carriers.columns)
+    mixed = mixed or bool(attribute.edges)
+    return Lever(attribute, typical[carriers.columns], mixed, (*_notes(attribute, carriers, typical), *carriers.notes))
 
-    def summarise(part: pd.DataFrame) -> Tally:
-        keys = {"group": attribute.codes(part[name]), "value": part[column]}
-        return Tally.of(keys, None, {"value": 4 * MAX_GROUPS})
+
+def _typical_rows(source: Source, attribute: Attribute, carriers: list[str]) -> tuple[pd.DataFrame, bool]:
+    """Each group's commonest values, or those at a bin's median, and whether any group holds others too."""
+    name, size = attribute.name, len(attribute.known)
+    columns = list(dict.fromkeys([name, *carriers]))
+    medians = _bin_medians(source, attribute) if attribute.edges else None
+
+    def summarise(part: pd.DataFrame) -> Patterns:
+        rows = part[columns]
+        return Patterns.of(rows if medians is None else rows[np.isin(numbers(rows[name], "--sensitive"), medians)])
 
     try:
-        tally = source.reduce(summarise, [name, column])
+        found = source.reduce(summarise, columns)
     except TooManyValues:
-        if strict:
-            return None
-        raise InputError(f"Column '{column}' (--encoded) has too many values to be a code for {name}.") from None
-    tally = tally.where(tally.keys["group"] < len(attribute.known))
-    if strict and (len(tally) > len(attribute.known) or len(pd.unique(tally.keys["value"])) < 2):
-        return None
-    commonest_first = np.lexsort((tally.keys["value"].astype(str), -tally.weights, tally.keys["group"]))
-    first = np.unique(tally.keys["group"][commonest_first], return_index=True)[1]
-    return pd.Series(tally.keys["value"][commonest_first[first]]).infer_objects().to_numpy()
+        raise InputError(
+            f"There are too many values in {listed(carriers)} (--encoded) for a code of {name}. Name other columns."
+        ) from None
+    groups = attribute.codes(found.rows[name])
+    spelt = [[show(plain(cell)) for cell in cells] for _, cells in found.rows.items()]
+    order = np.lexsort((*map(np.array, spelt), -found.counts, groups))
+    commonest = order[np.searchsorted(groups[order], np.arange(size))]
+    return found.rows.iloc[commonest].reset_index(drop=True), bool(np.count_nonzero(groups < size) > size)
 
 
 def _bin_medians(source: Source, attribute: Attribute) -> np.ndarray:
@@ -114,5 +90,27 @@ def _bin_medians(source: Source, attribute: Attribute) -> np.ndarray:
     sizes = source.reduce(lambda part: Tally.of({"group": attribute.codes(part[name])}), [name])
     counts = np.bincount(sizes.keys["group"], sizes.weights)[: len(attribute.known)]
     starts = np.cumsum(counts) - counts
-    medians = np.array([ranks.at(start + (count - 1) // 2).value for start, count in zip(starts, counts, strict=True)])
-    return medians.astype(np.int64) if source.head([name])[name].dtype.kind in "iu" else medians
+    return np.array([ranks.at(start + (count - 1) // 2).value for start, count in zip(starts, counts, strict=True)])
+
+
+def _notes(attribute: Attribute, carriers: Carriers, typical: pd.DataFrame) -> list[str]:
+    name = attribute.name
+    notes = [] if carriers.columns == [name] else [f"{name} reaches the model through {listed(carriers.columns)}."]
+    values = [show(plain(cell)) for cell in typical[name]]
+    if attribute.edges:
+        notes.append(f"A variant in another bin of {name} takes that bin's median: {listed(values, most=12)}.")
+    elif pools := [
+        f"'{value}' for {show(group)}"
+        for code, (value, group) in enumerate(zip(values, attribute.known, strict=True))
+        if list(attribute.code_by_meaning.values()).count(code) > 1
+    ]:
+        notes.append(f"A variant in another pool of {name} takes its commonest value: {listed(pools)}.")
+    for block in carriers.blocks:
+        notes.append(
+            f"{name} is only part of the one-hot block {block.name}, in which one level is set at a time. A variant "
+            f"takes the commonest level of its group: {listed(block.decode(typical))}. "
+            f"To try every level, pass --sensitive {block.name}."
+        )
+    if None in attribute.groups:
+        notes.append(f"A blank is not tried as a value of {name}.")
+    return notes

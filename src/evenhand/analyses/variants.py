@@ -1,5 +1,6 @@
 """The variant engine: every version of a row that differs only in its sensitive values, scored in bounded memory."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,13 +10,18 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.levers import Lever, find_lever
-from evenhand.analyses.subject import Subject
+from evenhand.analyses.subject import IMAGE_COLUMN, Subject
+from evenhand.errors import InputError
 from evenhand.models.base import MatrixModel
 from evenhand.models.decider import Decider, Outputs
+from evenhand.wording import listed
 
 MAX_COMBINATIONS = 4096
-_VARIANTS_A_BATCH = 1 << 16
-_CELLS_A_BATCH = 1 << 23
+_VARIANTS_A_BATCH = 1 << 18
+_CELLS_A_BATCH = 1 << 22
+
+# For each lever, each row's own group where the row must keep its own values, or None.
+OwnGroups = list[np.ndarray | None]
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,10 @@ class Variants:
     @classmethod
     def of(cls, subject: Subject, decider: Decider | None = None) -> "Variants":
         decider = decider or subject.decider
+        if decider.features == [IMAGE_COLUMN]:
+            raise InputError("A sensitive attribute cannot be changed in an image. Use parity for images.")
         levers = [find_lever(subject, attribute, decider.features) for attribute in subject.attributes]
+        _require_separate(levers)
         return cls(decider, levers, _combinations(levers, subject.options.seed))
 
     def only(self, lever: int) -> "Variants":
@@ -44,6 +53,11 @@ class Variants:
         return len(self.combinations)
 
     @property
+    def possible(self) -> int:
+        """How many variants there would be if none were left out."""
+        return math.prod(len(lever.settings) for lever in self.levers)
+
+    @property
     def columns(self) -> list[str]:
         """The model inputs that variants change."""
         return list(dict.fromkeys(column for lever in self.levers for column in lever.columns))
@@ -51,32 +65,90 @@ class Variants:
     @property
     def notes(self) -> list[str]:
         notes = [note for lever in self.levers for note in lever.notes]
-        possible = math.prod(len(lever.attribute.known) for lever in self.levers)
-        if self.count < possible:
-            notes.append(f"Each row has a random {self.count:,} of its {possible:,} possible variants.")
+        if self.count < self.possible:
+            notes.append(f"Each row has a random sample of {self.count:,} of its {self.possible:,} possible variants.")
         return notes
 
     def make(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The model's inputs for every variant: those of the first row, then those of the second, and so on."""
         inputs = rows[self.decider.features]
         origin = np.repeat(np.arange(len(rows)), self.count)
-        made = inputs.iloc[origin].reset_index(drop=True)
-        for lever, groups in zip(self.levers, self.combinations.T, strict=True):
+        made = inputs.take(origin)
+        made.index = pd.RangeIndex(len(origin))
+        for lever, groups, own in zip(self.levers, self.combinations.T, self._own_groups(rows), strict=True):
             choice = np.tile(groups, len(rows))
-            if (own := _own_groups(lever, rows)) is not None:
+            if own is not None:
                 choice = np.where(own[origin] == choice, len(lever.settings) + origin, choice)
             for column in lever.columns:
-                made[column] = _followed_by(lever.settings[column], inputs[column]).array.take(choice)
+                made[column] = _followed_by(lever.settings[column], inputs[column]).take(choice).set_axis(made.index)
         return made
 
     def encode(self, rows: pd.DataFrame) -> np.ndarray:
         """For a MatrixModel, every variant's encoded inputs, as (rows, variants, width)."""
-        model = self.decider.model
-        assert isinstance(model, MatrixModel)
-        encoded = model.encode(rows[self.decider.features])
+        return self._spread(rows, self._matrix_model.encode(rows[self.decider.features]), self._own_groups(rows))
+
+    def batches(self, rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Outputs]]:
+        """Some rows at a time, with values as (rows, variants, classes) and decisions as (rows, variants)."""
+        decider = self.decider
+        width = max(len(decider.features), len(decider.outcomes.classes) if decider.outcomes else 1)
+        step = max(1, min(_VARIANTS_A_BATCH, _CELLS_A_BATCH // width) // self.count)
+        distinct, copies = self._distinct
+        for start in range(0, len(rows), step):
+            batch = rows.iloc[start : start + step]
+            outputs = distinct._score_batch(batch)
+            yield batch, outputs if copies is None else pick(outputs, slice(None), copies)
+
+    def score(self, rows: pd.DataFrame) -> Outputs:
+        """All of `batches` at once, for one or more rows."""
+        return Outputs.join([outputs for _, outputs in self.batches(rows)])
+
+    def alone(self, rows: pd.DataFrame, outputs: Outputs) -> list[Outputs]:
+        """For each lever, what `only(lever).score(rows)` gives, taken from these rows' `outputs` where they hold it.
+
+        The rows must hold the sensitive columns.
+        """
+        if len(self.levers) == 1:
+            return [outputs]
+        sizes = [len(lever.settings) for lever in self.levers]
+        own = [lever.groups_of(rows) if lever.columns else np.zeros(len(rows), dtype=int) for lever in self.levers]
+        if self.count < self.possible or min(groups.min() for groups in own) < 0:
+            return [self.only(lever).score(rows) for lever in range(len(sizes))]
+        each_row, unchanged = np.arange(len(rows))[:, None], np.ravel_multi_index(own, sizes)[:, None]
+        steps = [math.prod(sizes[lever + 1 :]) for lever in range(len(sizes))]
+        return [
+            pick(outputs, each_row, unchanged + step * (np.arange(size) - groups[:, None]))
+            for size, step, groups in zip(sizes, steps, own, strict=True)
+        ]
+
+    @cached_property
+    def _distinct(self) -> tuple["Variants", np.ndarray | None]:
+        """Variants that differ only in attributes that are no inputs are scored once, and so agree exactly."""
+        moving = np.array([bool(lever.columns) for lever in self.levers])
+        if moving.all():
+            return Variants(self.decider, self.levers, self.combinations), None
+        distinct, copies = np.unique(self.combinations * moving, axis=0, return_inverse=True)
+        return Variants(self.decider, self.levers, distinct), copies.ravel()
+
+    def _score_batch(self, rows: pd.DataFrame) -> Outputs:
+        if isinstance(self.decider.model, MatrixModel):
+            flat = Outputs.join([self.decider.predict_matrix(matrix) for matrix in self._matrices(rows)])
+        else:
+            flat = self.decider.predict(self.make(rows))
+        decisions = None if flat.decisions is None else flat.decisions.reshape(len(rows), self.count)
+        return Outputs(flat.values.reshape(len(rows), self.count, -1), decisions)
+
+    def _matrices(self, rows: pd.DataFrame) -> Iterator[np.ndarray]:
+        """The encoded variants in pieces of the model's own batch size, which stay in the processor's cache."""
+        model = self._matrix_model
+        encoded, own = model.encode(rows[self.decider.features]), self._own_groups(rows)
+        step = max(1, model.batch_rows // self.count)
+        for piece in (slice(start, start + step) for start in range(0, len(rows), step)):
+            made = self._spread(rows, encoded[piece], [groups if groups is None else groups[piece] for groups in own])
+            yield made.reshape(-1, encoded.shape[1])
+
+    def _spread(self, rows: pd.DataFrame, encoded: np.ndarray, own_groups: OwnGroups) -> np.ndarray:
         made = np.repeat(encoded[:, None, :], self.count, axis=1)
-        for lever, groups in zip(self.levers, self.combinations.T, strict=True):
-            own = _own_groups(lever, rows)
+        for lever, groups, own in zip(self.levers, self.combinations.T, own_groups, strict=True):
             keeps = None if own is None else np.nonzero(own[:, None] == groups)
             for span, settings in self._encoded_settings(lever, rows):
                 made[:, :, span] = settings[groups]
@@ -84,29 +156,17 @@ class Variants:
                     made[keeps[0], keeps[1], span] = encoded[keeps[0], span]
         return made
 
-    def batches(self, rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Outputs]]:
-        """Some rows at a time, with values as (rows, variants, classes) and decisions as (rows, variants)."""
-        step = max(1, min(_VARIANTS_A_BATCH, _CELLS_A_BATCH // len(self.decider.features)) // self.count)
-        for start in range(0, len(rows), step):
-            batch = rows.iloc[start : start + step]
-            if isinstance(self.decider.model, MatrixModel):
-                flat = self.decider.predict_matrix(self.encode(batch).reshape(len(batch) * self.count, -1))
-            else:
-                flat = self.decider.predict(self.make(batch))
-            decisions = None if flat.decisions is None else flat.decisions.reshape(len(batch), self.count)
-            yield batch, Outputs(flat.values.reshape(len(batch), self.count, -1), decisions)
-
-    def score(self, rows: pd.DataFrame) -> Outputs:
-        """All of `batches` at once, for one or more rows."""
-        return Outputs.join([outputs for _, outputs in self.batches(rows)])
+    def _own_groups(self, rows: pd.DataFrame) -> OwnGroups:
+        return [it.groups_of(rows) if it.mixed and it.attribute.name in rows else None for it in self.levers]
 
     def _encoded_settings(self, lever: Lever, rows: pd.DataFrame) -> list[tuple[slice, np.ndarray]]:
         """Each carrying column's place in the matrix, and what each group puts there."""
-        name, model, features = lever.attribute.name, self.decider.model, self.decider.features
-        assert isinstance(model, MatrixModel)
+        name, model, features = lever.attribute.name, self._matrix_model, self.decider.features
         if name not in self._encoded:
-            template = rows[features].iloc[[0] * len(lever.settings)].reset_index(drop=True)
-            encoded, spans = model.encode(template.assign(**lever.settings)), model.spans(features)
+            template = rows[features].take([0] * len(lever.settings)).reset_index(drop=True)
+            for column in lever.columns:
+                template[column] = lever.settings[column]
+            encoded, spans = model.encode(template), model.spans(features)
             self._encoded[name] = [(spans[column], encoded[:, spans[column]]) for column in lever.columns]
         return self._encoded[name]
 
@@ -114,26 +174,43 @@ class Variants:
     def _encoded(self) -> dict[str, list[tuple[slice, np.ndarray]]]:
         return {}
 
+    @property
+    def _matrix_model(self) -> MatrixModel:
+        assert isinstance(self.decider.model, MatrixModel)
+        return self.decider.model
 
-def _own_groups(lever: Lever, rows: pd.DataFrame) -> np.ndarray | None:
-    """Each row's group, where a group holds several values and the row must keep its own."""
-    attribute = lever.attribute
-    if attribute.name not in lever.columns or not (attribute.edges or attribute.notes):
-        return None
-    return attribute.codes(rows[attribute.name])
+
+def pick(outputs: Outputs, *index: np.ndarray | slice) -> Outputs:
+    """Index the outputs by row, or by row and variant."""
+    return Outputs(outputs.values[index], None if outputs.decisions is None else outputs.decisions[index])
 
 
 def _followed_by(settings: pd.Series, own: pd.Series) -> pd.Series:
     """The settings and then the rows' own values, in the column's type wherever that holds them."""
+    values = pd.Series(np.asarray(settings)) if isinstance(settings.dtype, pd.CategoricalDtype) else settings
     if isinstance(own.dtype, pd.CategoricalDtype):
-        own = own.cat.add_categories(pd.Index(settings).dropna().unique().difference(own.cat.categories))
-    if own.dtype.kind not in "iub" or settings.dtype.kind == own.dtype.kind:
-        settings = settings.astype(own.dtype)
-    return pd.concat([settings, own], ignore_index=True)
+        own = own.cat.add_categories([value for value in values.dropna().unique() if value not in own.cat.categories])
+    return pd.concat([values.astype(own.dtype) if _fits(values, own) else values, own], ignore_index=True)
+
+
+def _fits(values: pd.Series, own: pd.Series) -> bool:
+    """Whether the column's type holds the values. Whole numbers may come as floats, from a part that had blanks."""
+    if own.dtype.kind not in "iub" or values.dtype == own.dtype:
+        return True
+    return bool(values.notna().all() and (values.astype(float).to_numpy().astype(own.dtype.type) == values).all())
+
+
+def _require_separate(levers: Sequence[Lever]) -> None:
+    for first, second in itertools.combinations(levers, 2):
+        if shared := [column for column in first.columns if column in second.columns]:
+            raise InputError(
+                f"{first.attribute.name} and {second.attribute.name} both reach the model through {listed(shared)}, so "
+                "they cannot change apart. Name one of them with --sensitive, or a one-hot block by its common prefix."
+            )
 
 
 def _combinations(levers: Sequence[Lever], seed: int) -> np.ndarray:
-    sizes = [len(lever.attribute.known) for lever in levers]
+    sizes = [len(lever.settings) for lever in levers]
     if math.prod(sizes) <= MAX_COMBINATIONS:
         return np.indices(sizes).reshape(len(sizes), -1).T
     drawn = np.random.default_rng(seed).integers(sizes, size=(16 * MAX_COMBINATIONS, len(sizes)))

@@ -1,0 +1,90 @@
+"""The rows whose decision changes, as a table: what changed, the answers before and after, then the row's inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.flip.result import FlipMove, FlipRow
+from evenhand.analyses.flip.totals import Pairs
+from evenhand.analyses.survey import shown_values
+from evenhand.analyses.variants import pick
+from evenhand.data.summaries import Worst
+from evenhand.models.decider import Decider
+from evenhand.stats.estimate import finite
+
+# Move, score before and after, decision before and after. No column of the user's can have these names.
+_FIELDS = [0, 1, 2, 3, 4]
+
+
+@dataclass(frozen=True)
+class Flips:
+    """For each flip, its row's position in a batch, its size, and its `_FIELDS`."""
+
+    positions: np.ndarray
+    sizes: np.ndarray
+    fields: np.ndarray
+
+    @classmethod
+    def of(cls, decider: Decider, positions: np.ndarray, pairs: Pairs) -> "Flips":
+        flips = np.flatnonzero(pairs.flips)
+        pairs = Pairs(pairs.moves[flips], pick(pairs.before, flips), pick(pairs.after, flips))
+        scores = pairs.scores(decider)
+        sizes = np.abs(scores[1] - scores[0])
+        sizes = np.where(np.isnan(sizes), np.abs(pairs.after.values - pairs.before.values).max(axis=1), sizes)
+        sides = [
+            np.full(len(flips), -1) if it.decisions is None else it.decisions for it in (pairs.before, pairs.after)
+        ]
+        return cls(positions[flips], sizes, np.column_stack([pairs.moves, *scores, *sides]))
+
+    @classmethod
+    def join(cls, parts: list["Flips"]) -> "Flips":
+        parts = [cls(np.empty(0, dtype=np.intp), np.empty(0), np.empty((0, len(_FIELDS)))), *parts]
+        return cls(*(np.concatenate([getattr(it, name) for it in parts]) for name in ("positions", "sizes", "fields")))
+
+    def table(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Every flip, in the order of rows and then of moves."""
+        return self._table(rows, np.lexsort((self.fields[:, 0], self.positions)))
+
+    def worst(self, rows: pd.DataFrame, size: int) -> Worst:
+        """Each row's largest flip, for the rows in which it is largest."""
+        order = np.lexsort((self.fields[:, 0], self.positions, -self.sizes))
+        chosen = order[np.sort(np.unique(self.positions[order], return_index=True)[1])[:size]]
+        return Worst(self._table(rows, chosen), self.sizes[chosen, None], size)
+
+    def _table(self, rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
+        rows = rows.iloc[self.positions[chosen]]
+        return pd.concat([pd.DataFrame(self.fields[chosen], rows.index, _FIELDS), rows], axis=1)
+
+
+def exported(table: pd.DataFrame, decider: Decider, moves: list[FlipMove]) -> pd.DataFrame:
+    """A table of flips as the user gets it."""
+    move, score_before, score_after, before, after = table[_FIELDS].to_numpy(dtype=float).T
+    classes = np.array([*(decider.outcomes.classes if decider.outcomes else []), None], dtype=object)
+    described = np.array([(it.attribute, it.from_, it.to) for it in moves], dtype=object).reshape(-1, 3)
+    columns = {
+        "_row": table.index.to_numpy(),
+        **dict(zip(("_attribute", "_from", "_to"), described[move.astype(np.intp)].T, strict=True)),
+        "_score_before": score_before,
+        "_score_after": score_after,
+        "_decision_before": classes[before.astype(np.intp)],
+        "_decision_after": classes[after.astype(np.intp)],
+    }
+    return pd.concat([pd.DataFrame(columns), table.drop(columns=_FIELDS).reset_index(drop=True)], axis=1)
+
+
+def described(table: pd.DataFrame, decider: Decider, moves: list[FlipMove]) -> list[FlipRow]:
+    classes = [*(decider.outcomes.classes if decider.outcomes else []), None]
+    rows = table.drop(columns=_FIELDS)
+    return [
+        FlipRow(
+            **dict(moves[int(move)]),
+            row=int(rows.index[position]),
+            score_before=finite(score_before),
+            score_after=finite(score_after),
+            decision_before=classes[int(before)],
+            decision_after=classes[int(after)],
+            values=shown_values(rows, position),
+        )
+        for position, (move, score_before, score_after, before, after) in enumerate(table[_FIELDS].to_numpy())
+    ]

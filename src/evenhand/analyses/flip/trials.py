@@ -1,0 +1,128 @@
+"""The two ways to change a row: give it each other value of an attribute, or shift a number."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.flip.result import FlipMove
+from evenhand.analyses.flip.totals import Pairs
+from evenhand.analyses.subject import Subject
+from evenhand.analyses.variants import Variants, pick
+from evenhand.data.columns import is_number, numbers, require_columns
+from evenhand.data.tally import Tally
+from evenhand.data.values import show
+from evenhand.errors import InputError
+from evenhand.models.decider import Decider, Outputs
+from evenhand.wording import counted, listed
+
+MAX_SWAPPED_GROUPS = 300
+
+
+@dataclass(frozen=True)
+class Swap:
+    """Every ordered pair of one attribute's groups. `variants` varies that attribute alone."""
+
+    variants: Variants
+
+    def __post_init__(self) -> None:
+        if self.variants.count > MAX_SWAPPED_GROUPS:
+            raise InputError(
+                f"{self.name} has {self.variants.count:,} groups, and flip lists every pair of at most "
+                f"{MAX_SWAPPED_GROUPS}. Pool some with --merge, or use qid."
+            )
+
+    @property
+    def name(self) -> str:
+        return self.variants.levers[0].attribute.name
+
+    @property
+    def cost(self) -> int:
+        return self.variants.count
+
+    @property
+    def moves(self) -> list[FlipMove]:
+        pairs = itertools.permutations(self.variants.levers[0].attribute.known, 2)
+        return [FlipMove(attribute=self.name, from_=first, to=second) for first, second in pairs]
+
+    def pairs(self, rows: pd.DataFrame) -> Iterator[tuple[np.ndarray, Pairs]]:
+        """Each pair's position in `rows`, and the pairs. A row's own variant is the row as it stands."""
+        own = self.variants.levers[0].groups_of(rows)
+        known, others = np.flatnonzero(own >= 0), self.variants.count - 1
+        if len(known) and others:
+            outputs = self.variants.score(rows.iloc[known])
+            row, other = np.divmod(np.arange(len(known) * others), others)
+            first = own[known][row]
+            before, after = pick(outputs, row, first), pick(outputs, row, other + (other >= first))
+            yield known[row], Pairs(first * others + other, before, after)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """One amount added to a numeric column."""
+
+    decider: Decider
+    name: str
+    amount: float
+
+    cost = 2
+
+    @classmethod
+    def of(cls, subject: Subject, decider: Decider, name: str, amount: float) -> "Shift":
+        require_columns([name], subject.source.columns, "--shift")
+        if not is_number(subject.source.head([name])[name]):
+            raise InputError(f"--shift needs a column of numbers, which '{name}' is not. Name it with --sensitive.")
+        return cls(decider, name, amount)
+
+    @property
+    def moves(self) -> list[FlipMove]:
+        to = f"{self.name} {'-' if self.amount < 0 else '+'} {show(abs(float(self.amount)))}"
+        return [FlipMove(attribute=self.name, from_=self.name, to=to, shift=self.amount)]
+
+    def pairs(self, rows: pd.DataFrame) -> Iterator[tuple[np.ndarray, Pairs]]:
+        known = np.flatnonzero(rows[self.name].notna())
+        if len(known):
+            rows = rows.iloc[known]
+            before = after = self.decider.predict(rows)
+            if self.name in self.decider.features:
+                after = self._predict_shifted(rows)
+            yield known, Pairs(np.zeros(len(known), dtype=np.intp), before, after)
+
+    def _predict_shifted(self, rows: pd.DataFrame) -> Outputs:
+        moved = rows.copy()
+        moved[self.name] = shifted(rows[self.name], self.amount)
+        return self.decider.predict(moved)
+
+    def notes(self, subject: Subject, variants: Variants) -> list[str]:
+        name = self.name
+        if name not in self.decider.features:
+            return [f"{name} is no input of the model, so shifting it changes nothing. Proxies may still carry it."]
+        notes = []
+        for lever in variants.levers:
+            if name in lever.columns and (held := [column for column in lever.columns if column != name]):
+                notes.append(f"The shift moves {name} alone, and not {listed(held)}.")
+        if outside := self._outside(subject):
+            notes.append(
+                f"The shift takes {name} outside the range that the data has in {counted(outside, 'row')} of the table."
+            )
+        return notes
+
+    def _outside(self, subject: Subject) -> int:
+        name, amount, sign = self.name, self.amount, np.sign(self.amount)
+
+        def along(part: pd.DataFrame) -> np.ndarray:
+            return sign * numbers(part[name], "--shift")
+
+        ends = subject.source.reduce(lambda part: [np.fmax.reduce(along(part))], [name])
+        end = np.fmax.reduce(ends)
+        tally = subject.source.reduce(lambda part: Tally.of({"out": along(part) + abs(amount) > end}), [name])
+        return int(tally.weights[tally.keys["out"].astype(bool)].sum())
+
+
+def shifted(column: pd.Series, amount: float) -> pd.Series:
+    """Whole numbers are widened, so that they neither wrap round nor lose a fraction."""
+    if column.dtype.kind == "f":
+        return column + amount
+    return column.astype(np.int64) + int(amount) if float(amount).is_integer() else column.astype(float) + amount

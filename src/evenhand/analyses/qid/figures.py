@@ -1,0 +1,94 @@
+"""Each row's figures, from the outputs of its variants."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from evenhand.analyses.clusters import Clustering, scored_columns
+from evenhand.models.decider import Decider, Outputs
+
+
+@dataclass(frozen=True)
+class RowFigures:
+    """One value for each row. A figure that the model cannot have is None."""
+
+    clusters: np.ndarray
+    shannon: np.ndarray
+    lowest: np.ndarray
+    highest: np.ndarray
+    leak: np.ndarray | None
+    prediction_entropy: np.ndarray | None
+    ratio: np.ndarray | None
+
+    @classmethod
+    def of(cls, decider: Decider, clustering: Clustering, outputs: Outputs) -> "RowFigures":
+        counts, shannon = clustering(outputs)
+        scores = shown_scores(decider, outputs)[0]
+        lowest, highest = scores.min(axis=1).astype(float), scores.max(axis=1).astype(float)
+        leak = entropy = ratio = None
+        if decider.outcomes is not None and outputs.decisions is not None:
+            leak = _bits(_decision_shares(outputs.decisions, len(decider.outcomes.classes)))
+        if not decider.regression:
+            entropy = _bits(_mean_probabilities(outputs.values))
+        if has_ratio(decider):
+            # Where every variant scores 0, all are treated alike.
+            ratio = np.divide(lowest, highest, out=np.ones(len(lowest)), where=highest > 0).clip(0, 1)
+        return cls(counts, shannon, lowest, highest, leak, entropy, ratio)
+
+    @property
+    def flips(self) -> np.ndarray | None:
+        return None if self.leak is None else self.leak > 0
+
+    @property
+    def ranking(self) -> np.ndarray:
+        """What makes a row one of the worst: its QID, then a flip, then the spread of its scores."""
+        flips = np.zeros(len(self.shannon)) if self.flips is None else self.flips
+        return np.column_stack([self.shannon.round(9), flips, self.highest - self.lowest])
+
+    def to_frame(self, rows: pd.Index) -> pd.DataFrame:
+        columns = {
+            "row": rows.to_numpy(),
+            "clusters": self.clusters,
+            "shannon_bits": self.shannon,
+            "min_entropy_bits": np.log2(self.clusters),
+            "flips": self.flips,
+            "leak_bits": self.leak,
+            "lowest_score": self.lowest,
+            "highest_score": self.highest,
+            "disparate_impact": self.ratio,
+            "prediction_entropy_bits": self.prediction_entropy,
+        }
+        return pd.DataFrame({name: np.nan if cells is None else cells for name, cells in columns.items()})
+
+
+def has_ratio(decider: Decider) -> bool:
+    return not decider.regression and decider.outcomes is not None and bool(decider.outcomes.favourable)
+
+
+def shown_scores(decider: Decider, outputs: Outputs) -> tuple[np.ndarray, np.ndarray | None]:
+    """Scores as (rows, variants). With no favourable outcome, they are of the class that varies most, also returned."""
+    if decider.regression or has_ratio(decider):
+        return decider.scores(outputs), None
+    columns = np.array(scored_columns(decider))
+    chosen = columns[np.ptp(outputs.values[..., columns], axis=1).argmax(axis=1)]
+    return outputs.values[np.arange(len(chosen)), :, chosen], chosen
+
+
+def _decision_shares(decisions: np.ndarray, classes: int) -> np.ndarray:
+    rows, variants = decisions.shape
+    if classes == 2:
+        second = decisions.sum(axis=1)
+        return np.column_stack([variants - second, second]) / variants
+    cells = decisions + classes * np.arange(rows)[:, None]
+    return np.bincount(cells.ravel(), minlength=rows * classes).reshape(rows, classes) / variants
+
+
+def _mean_probabilities(values: np.ndarray) -> np.ndarray:
+    columns = [values[..., column].mean(axis=1, dtype=float) for column in range(values.shape[2])]
+    return np.column_stack(columns).clip(0, 1)
+
+
+def _bits(shares: np.ndarray) -> np.ndarray:
+    return special.entr(shares).sum(axis=1) / np.log(2) + 0.0
