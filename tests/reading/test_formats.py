@@ -1,3 +1,4 @@
+import pickle
 from decimal import Decimal
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from pandas.testing import assert_frame_equal
 
-from evenhand.data.reading import ReadOptions, TableFile
+from evenhand.data.reading import ReadOptions, TableFile, parquet
 from evenhand.errors import InputError
 
 PEOPLE = pd.DataFrame(
@@ -80,6 +81,23 @@ def test_partitions_are_columns(tmp_path):
     file = TableFile(tmp_path)
     assert_frame_equal(file.read(list(PEOPLE)).sort_values("age", ignore_index=True), PEOPLE)
     assert sorted(file.read(["age"])["age"]) == [30, 41, 52, 63]
+
+
+def test_pieces_read_elsewhere_equal_one_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "PIECE_ROWS", 2)
+    for site, bands in {"1": ["b", "b", "b"], "02": ["a"], "3": []}.items():
+        (tmp_path / f"site={site}").mkdir()
+        frame = pd.DataFrame({"band": bands, "sex": f" {site}"}, dtype="string").astype({"band": "category"})
+        frame.to_parquet(tmp_path / f"site={site}" / "part.parquet", row_group_size=1)
+    local, shared = TableFile(tmp_path), TableFile(tmp_path)
+    pieces, sizes = zip(*pickle.loads(pickle.dumps(shared.split(shared.columns))), strict=True)
+    assert sizes == (2, 1, 1)
+    assert_frame_equal(pd.concat([piece.read() for piece in pieces], ignore_index=True), local.read())
+    shared.finish_elsewhere(shared.columns, set().union(*(piece.padded for piece in pieces)))
+    assert shared.notes == local.notes != []
+    PEOPLE.to_csv(tmp_path / "a.csv")
+    with pytest.raises(InputError, match="--scheduler"):
+        TableFile(tmp_path / "a.csv").split(["age"])
 
 
 def test_parquet_types_become_those_of_numpy(tmp_path):

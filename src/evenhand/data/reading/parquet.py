@@ -1,5 +1,6 @@
 """A Parquet file, or a folder of them with or without `column=value` partitions."""
 
+import copy
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,9 +16,12 @@ from evenhand.data.reading.source import Source
 from evenhand.errors import InputError
 
 BATCH_ROWS = 1 << 17
+PIECE_ROWS = 1 << 20
 
 
 class ParquetSource(Source):
+    _row_groups: list[int] | None = None  # set in a piece of one file
+
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
         try:
@@ -34,14 +38,16 @@ class ParquetSource(Source):
                 stored = [name for name in columns if name in self._schema.names]
                 text = [name for name in stored if is_text(self._schema.field(name).type)]
                 with pq.ParquetFile(path, read_dictionary=text, buffer_size=1 << 20, pre_buffer=False) as file:
-                    for batch in _batches(file, stored):
+                    for batch in _batches(file, self._row_groups or range(file.num_row_groups), stored):
                         yield pa.table({name: self._cells(batch, name, keys) for name in columns})
         except (pa.ArrowException, OSError) as error:
             raise self.unreadable(error) from error
 
     def column(self, name: str) -> Column:
         if name not in self._schema.names:
-            return InferredColumn(name, self.options)
+            partition = InferredColumn(name, self.options)  # shown all its values at once, so that its type is settled
+            partition.convert(pa.chunked_array([[keys.get(name, "") for keys in self._files.values()]]), compact=True)
+            return partition
         kind = self._schema.field(name).type
         if not pa.types.is_dictionary(kind):
             return Column(name, self.options)
@@ -50,6 +56,15 @@ class ParquetSource(Source):
         for table in self.tables([name]):
             categories.update(dict.fromkeys(table[name].chunk(0).dictionary.to_pylist()))
         return CategoricalColumn(name, self.options, pd.CategoricalDtype(list(categories), kind.ordered))
+
+    def split(self) -> Iterator[tuple[Source, int]]:
+        for path, keys in self._files.items():
+            metadata = pq.read_metadata(path)
+            sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+            for groups in _runs(sizes):
+                piece = copy.copy(self)
+                piece._files, piece._row_groups = {path.absolute(): keys}, groups
+                yield piece, sum(sizes[group] for group in groups)
 
     def _common_schema(self) -> pa.Schema:
         schemas = [pq.read_schema(path) for path in self._files]
@@ -70,10 +85,23 @@ class ParquetSource(Source):
         return cells if pa.types.is_dictionary(cells.type) else cells.cast(pa.string()).dictionary_encode()
 
 
-def _batches(file: pq.ParquetFile, columns: list[str]) -> Iterator[pa.RecordBatch]:
+def _batches(file: pq.ParquetFile, groups: Sequence[int], columns: list[str]) -> Iterator[pa.RecordBatch]:
     # A reader of many row groups keeps the memory of those that it has finished.
-    for group in range(file.num_row_groups):
+    for group in groups:
         yield from file.iter_batches(BATCH_ROWS, row_groups=[group], columns=columns)
+
+
+def _runs(sizes: list[int]) -> list[list[int]]:
+    """The row groups that have rows, in runs of at most `PIECE_ROWS` rows unless one group is larger."""
+    runs: list[list[int]] = []
+    rows = PIECE_ROWS
+    for group in (group for group, size in enumerate(sizes) if size):
+        if rows + sizes[group] > PIECE_ROWS:
+            runs.append([])
+            rows = 0
+        runs[-1].append(group)
+        rows += sizes[group]
+    return runs
 
 
 def _partitioned(folder: Path) -> dict[Path, dict[str, str]]:
@@ -90,5 +118,7 @@ def _partitioned(folder: Path) -> dict[Path, dict[str, str]]:
             pairs = (map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part)
             files[path] = {key: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
     if not files:
-        raise InputError(f"The folder {folder} holds no Parquet files. Name the table's file itself.")
+        raise InputError(
+            f"The folder {folder} holds no Parquet files. Name a table's file, or for images pass --annotations."
+        )
     return files

@@ -36,6 +36,13 @@ class Source(ABC):
     def column(self, name: str) -> Column:
         """What turns this column's cells into values."""
 
+    def split(self) -> Iterator[tuple["Source", int]]:
+        """Sources for runs of rows that can be read apart, in order, each with its number of rows."""
+        raise InputError(
+            f"--scheduler shares out a Parquet file or folder, which {self.path.name} is not. "
+            "Convert it, or leave --scheduler out."
+        )
+
     def note_once(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)

@@ -1,7 +1,8 @@
 """A table in a file, read whole or in batches with the same result."""
 
 import codecs
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Collection, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -44,12 +45,17 @@ class TableFile:
     def notes(self) -> list[str]:
         """What was tidied in the columns read so far. Complete after a read or a full pass."""
         finished = [name for name in self._source.columns if name in self._column_notes]
-        padded = ", ".join(repr(name) for name in finished if self._readers[name].padded)
+        padded = ", ".join(repr(name) for name in finished if name in self.padded)
         return [
             *self._source.notes,
             *([f"Removed spaces around the values of {padded}."] if padded else []),
             *(note for name in finished for note in self._column_notes[name]),
         ]
+
+    @property
+    def padded(self) -> set[str]:
+        """The columns whose values have needed trimming so far."""
+        return {name for name, reader in self._readers.items() if reader.padded}
 
     def read(self, columns: Sequence[str] | None = None, compact: bool = False) -> pd.DataFrame:
         """The named columns, or all. With `compact`, text comes as unordered categoricals with sorted categories."""
@@ -76,6 +82,27 @@ class TableFile:
             yield frame if columns is None or len(columns) else frame[[]]
         self._finish(readers)
 
+    def split(self, columns: Sequence[str]) -> list[tuple["TableFile", int]]:
+        """Parquet in pieces that other processes can read as this one would, in order, with their numbers of rows."""
+        sources = list(self._source.split())
+        if not sources:
+            raise self._no_rows()
+        readers = self._select(columns)
+        pieces = []
+        for source, rows in sources:
+            piece = copy.copy(self)
+            piece._source, piece._column_notes = source, {}
+            piece._readers = {reader.name: copy.copy(reader) for reader in readers}
+            pieces.append((piece, rows))
+        return pieces
+
+    def finish_elsewhere(self, columns: Sequence[str], padded: Collection[str]) -> None:
+        """Complete `notes` after a pass over the pieces of `split`, given what they found `padded`."""
+        readers = self._select(columns)
+        for reader in readers:
+            reader.padded |= reader.name in padded
+        self._finish(readers)
+
     def _select(self, columns: Sequence[str] | None) -> list[Column]:
         known = self._source.columns
         names = known if columns is None else list(dict.fromkeys(columns)) or known[:1]
@@ -93,7 +120,10 @@ class TableFile:
                 empty = False
                 yield table
         if empty:
-            raise InputError(f"{self.path.name} has column names but no rows. Export the table again.")
+            raise self._no_rows()
+
+    def _no_rows(self) -> InputError:
+        return InputError(f"{self.path.name} has column names but no rows. Export the table again.")
 
     def _finish(self, readers: list[Column]) -> None:
         self._column_notes.update({reader.name: reader.finish() for reader in readers})
