@@ -15,7 +15,7 @@ _PROBE_ROWS = 8
 
 
 class CapturedModel(MatrixModel):
-    """Not a Network: a graph has no layers to hook or retrain."""
+    """Not itself a Network, since TorchScript hides its layers and a fixed batch size needs filling."""
 
     batch_rows = Network.batch_rows
 
@@ -28,6 +28,12 @@ class CapturedModel(MatrixModel):
         self._checked = False
         if not isinstance(module, torch.jit.ScriptModule):
             self._read_signature(module)
+
+    @property
+    def network(self) -> Network | None:
+        """The graph as a Network, if its layers can be followed and it takes any number of rows."""
+        is_script = isinstance(self._network.module, torch.jit.ScriptModule)
+        return None if is_script or self._batch else self._network
 
     def encode(self, rows: pd.DataFrame) -> np.ndarray:
         return self._network.encode(rows)

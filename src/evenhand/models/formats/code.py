@@ -85,6 +85,6 @@ def _run_file(path: Path) -> ModuleType:
         if sys.modules.get(path.stem) is module:
             del sys.modules[path.stem]
         raise InputError(
-            f"{path.name} failed as it was imported ({type(error).__name__}: {error}). Mend it."
+            f"{path.name} failed on import ({type(error).__name__}: {error}). Mend it, or install what it imports."
         ) from error
     return module

@@ -26,7 +26,8 @@ _KERAS_BACKENDS = ("tensorflow", "jax", "torch")
 _LEGACY_TORCH_MAGIC = bytes.fromhex("6cfc9c46f9206aa85019")
 # Containers of fitted numbers that skops does not trust by itself.
 _SKOPS_TRUSTED = re.compile(
-    r"numpy\.dtype|collections\.(OrderedDict|defaultdict)|sklearn\.tree\._tree\.Tree|sklearn\._loss\.[\w.]+"
+    r"numpy\.dtype|collections\.(OrderedDict|defaultdict)|sklearn\.tree\._tree\.Tree"
+    r"|sklearn\._loss\.(_?loss|link)\.(\w+(Loss|Error|Link)|Interval)"
     r"|sklearn\.compose\._column_transformer\._RemainderColsList"
     r"|sklearn\.ensemble\._hist_gradient_boosting\.(binning\._BinMapper|predictor\.TreePredictor)"
     r"|(xgboost|lightgbm)\.(core\.Booster|basic\.Booster|sklearn\.\w+(Classifier|Regressor))"
