@@ -1,0 +1,78 @@
+"""Which features drive the model over a sample of rows, by SHAP and by LIME."""
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.explain.local import fit_locally
+from evenhand.analyses.explain.result import GlobalLime, GlobalShap, Importance, Swarm
+from evenhand.analyses.explain.rows import cells
+from evenhand.analyses.explain.setting import Setting, spread
+from evenhand.analyses.explain.shapley import shapley_values
+from evenhand.data.domain import Feature, Quantity
+
+_COALITIONS = 32
+_PLOTTED_ROWS = 150
+_PLOTTED_FEATURES = 10
+_SWARM_BINS = 60
+
+
+def global_shap(setting: Setting, count: int | None) -> GlobalShap:
+    features, random = setting.domain.features, np.random.default_rng(setting.seed)
+    count = count or int(np.clip(4500 // len(features), 30, 300))
+    rows, background = setting.pool.iloc[spread(setting.pool_outputs, count, random)], len(setting.background)
+    mixer = setting.mixer(setting.background, rows)
+    values, explainer = shapley_values(mixer, background, _COALITIONS, setting.seed)
+    plotted = spread(mixer.own[background:], _PLOTTED_ROWS, random)
+    leading = np.argsort(-np.abs(values).mean(axis=0), kind="stable")[:_PLOTTED_FEATURES]
+    return GlobalShap(
+        features=_ranked(setting.domain.names, values),
+        explainer=explainer,
+        base_value=mixer.own[:background].mean(),
+        n=len(rows),
+        background=background,
+        background_rows=sorted(setting.background.index),
+        plotted_rows=rows.index[plotted].tolist(),
+        swarms=[_swarm(features[at], rows.iloc[plotted], values[plotted, at], np.ptp(values)) for at in leading],
+    )
+
+
+def global_lime(setting: Setting, count: int) -> GlobalLime:
+    mixer = setting.mixer(setting.pool)
+    rows = spread(setting.pool_outputs, count, np.random.default_rng(setting.seed))
+    fits = [fit_locally(mixer, len(setting.pool), row, setting.seed) for row in rows]
+    judged = [fit.r2 for fit in fits if fit.r2 is not None]
+    return GlobalLime(
+        features=_ranked(setting.domain.names, np.array([fit.weights for fit in fits])),
+        n=len(fits),
+        mean_r2=float(np.mean(judged)) if judged else None,
+        poor_fits=sum(fit.poor for fit in fits),
+    )
+
+
+def _ranked(names: list[str], values: np.ndarray) -> list[Importance]:
+    found = [
+        Importance(name=name, mean_abs=mean) for name, mean in zip(names, np.abs(values).mean(axis=0), strict=True)
+    ]
+    return sorted(found, key=lambda feature: -feature.mean_abs)
+
+
+def _swarm(feature: Feature, rows: pd.DataFrame, values: np.ndarray, extent: float) -> Swarm:
+    numeric = isinstance(feature, Quantity)
+    ranks = pd.Series(feature.encode(rows) if numeric else np.full(len(rows), np.nan)).rank()
+    shades = ((ranks - ranks.min()) / (ranks.max() - ranks.min())).round(2)
+    return Swarm(
+        name=feature.name,
+        numeric=numeric,
+        values=cells(feature, rows),
+        shap=[float(f"{value:.4g}") for value in values],
+        shade=[None if np.isnan(shade) else shade for shade in shades],
+        offset=_offsets(values, extent).round(2).tolist(),
+    )
+
+
+def _offsets(values: np.ndarray, extent: float) -> np.ndarray:
+    """Points that would overlap step outwards, to either side in turn."""
+    bins = np.floor(values * _SWARM_BINS / (extent or 1))
+    turn = pd.Series(bins).groupby(bins).cumcount().to_numpy()
+    steps = (turn + 1) // 2 * np.where(turn % 2, 1, -1)
+    return steps / max(np.abs(steps).max(), 5)

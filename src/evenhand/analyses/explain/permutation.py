@@ -1,0 +1,52 @@
+"""Shapley values from random orders of the features, for all rows in a few large batches."""
+
+import numpy as np
+
+from evenhand.analyses.explain.mixer import Mixer
+
+_CELLS_A_BATCH = 1 << 19
+
+
+def walk(mixer: Mixer, starts: np.ndarray, ends: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Turn each start row into its end row, a feature at a time, and credit each feature with the change that it makes.
+
+    Each pair takes a random order and its reverse, which is exact up to interactions of two features. The credits of a
+    pair add up to the difference between its outputs, and a feature that the model ignores gets none.
+    """
+    step = max(1, _CELLS_A_BATCH // mixer.width)
+    credits = np.empty((len(starts), mixer.width))
+    for at in range(0, len(starts), step):
+        start, end = starts[at : at + step], ends[at : at + step]
+        turns = random.random((len(start), mixer.width))
+        both = _walk_in_turn(mixer, np.tile(start, 2), np.tile(end, 2), np.concatenate([turns, 1 - turns]))
+        credits[at : at + step] = (both[: len(start)] + both[len(start) :]) / 2
+    return credits
+
+
+def _walk_in_turn(mixer: Mixer, starts: np.ndarray, ends: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Features that a pair shares cost no model call, and nor does the last step, which arrives at a known row."""
+    differ = mixer.differ(starts, ends)
+    order, steps = np.argsort(np.where(differ, turns, np.inf), axis=1), differ.sum(axis=1)
+    donors = np.repeat(starts[:, None], mixer.width, axis=1)
+    credits, before = np.zeros(turns.shape), mixer.own[starts]
+    for step in range(steps.max()):
+        walking = np.flatnonzero(steps > step)
+        feature = order[walking, step]
+        donors[walking, feature] = ends[walking]
+        after, midway = mixer.own[ends[walking]], steps[walking] > step + 1
+        after[midway] = mixer(donors[walking[midway]])
+        credits[walking, feature] = after - before[walking]
+        before[walking] = after
+    return credits
+
+
+def sampled_values(mixer: Mixer, background: int, rounds: int, random: np.random.Generator) -> np.ndarray:
+    """The values of all the mixer's rows after the first `background`, each walked from every one of those."""
+    starts, explained = np.tile(np.arange(background), rounds), np.arange(background, len(mixer.rows))
+    step = max(1, _CELLS_A_BATCH // mixer.width // len(starts))
+    parts = []
+    for at in range(0, len(explained), step):
+        ends = explained[at : at + step]
+        credits = walk(mixer, np.tile(starts, len(ends)), np.repeat(ends, len(starts)), random)
+        parts.append(credits.reshape(len(ends), len(starts), -1).mean(axis=1))
+    return np.concatenate(parts)

@@ -1,0 +1,113 @@
+"""The result of explain."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from evenhand.analyses.explain.output import Scale
+from evenhand.analyses.explain.shapley import Explainer
+from evenhand.analyses.result import Record, Result, SurrogateQuality
+from evenhand.analyses.steadiness import Chance
+from evenhand.data.values import Value
+from evenhand.stats.estimate import Estimate
+
+
+class Importance(Record):
+    name: str
+    mean_abs: float
+
+
+class Swarm(Record):
+    """One feature over the rows plotted, which run from the lowest output to the highest."""
+
+    name: str
+    numeric: bool
+    values: list[Value | None]
+    shap: list[float] = Field(description="Rounded to four significant digits.")
+    shade: list[float | None] = Field(description="A number's rank among the rows, from 0 to 1.")
+    offset: list[float] = Field(description="From -1 to 1: the point's distance from its line in a beeswarm.")
+
+
+class GlobalShap(Record):
+    features: list[Importance] = Field(description="The most important first.")
+    explainer: Explainer
+    base_value: float = Field(description="The mean output over the background.")
+    n: int = Field(description="Rows explained.")
+    background: int = Field(description="Rows that each was compared with.")
+    background_rows: list[int] = []
+    plotted_rows: list[int] = []
+    swarms: list[Swarm] = Field(default=[], description="The leading features, row by row.")
+
+
+class GlobalLime(Record):
+    features: list[Importance] = Field(description="The most important first.")
+    n: int = Field(description="Rows explained.")
+    mean_r2: float | None = Field(description="Null if the output is flat around every row.")
+    poor_fits: int
+
+
+class Contribution(Record):
+    name: str
+    contribution: float
+    direct: bool = Field(description="The feature is the attribute itself, or an encoding of it.")
+
+
+class GapSide(Record):
+    rows: int = Field(description="The group's rows in memory.")
+    measured: int = Field(description="Those behind the split, spread evenly over the group's outputs.")
+    mean: float = Field(description="The mean output of the rows measured.")
+    mean_score: float = Field(description="The mean probability, or prediction, of all the group's rows.")
+
+
+class Gap(Record):
+    attribute: str
+    group: Value | None
+    reference: Value | None
+    total: float = Field(description="The group's mean output minus the reference's, on the rows measured.")
+    features: list[Contribution] = Field(description="The largest first. They add up to the total.")
+    all_rows: Estimate = Field(description="The same gap on all rows in memory, with its 95% interval.")
+    group_rows: GapSide
+    reference_rows: GapSide
+
+
+class RowExplanation(Record):
+    row: int
+    log_odds: float = Field(description="The output explained. For a regression it is the prediction.")
+    base_value: float
+    score: float = Field(description="The outcome's probability, or the prediction.")
+    shap: dict[str, float] = Field(description="With the base value, they add up to the output.")
+    lime: dict[str, float]
+    lime_r2: float | None = Field(description="The local model's weighted fit. Null if the output is flat nearby.")
+    lime_prediction: float = Field(description="The local model's output at the row.")
+    lime_poor: bool
+    explainer: Explainer
+    values: dict[str, Value | None] = Field(description="The row as explained, after any edits.")
+    edits: dict[str, Value | None] = {}
+    unedited_score: float | None = None
+    notes: list[str] = []
+
+
+class ExplainResult(Result):
+    analysis: ClassVar[str] = "explain"
+
+    scale: Scale = Field(description="The unit of every value, weight and gap.")
+    outcome: str | None = Field(description="The outcome whose log-odds are explained.")
+    shap: GlobalShap
+    lime: GlobalLime
+    gap: list[Gap]
+    rows: list[RowExplanation]
+    chance: Chance | None = Field(default=None, description="Set if the model answers at random.")
+    surrogate: SurrogateQuality | None = None
+
+    def without_rows(self) -> "ExplainResult":
+        from evenhand.analyses.explain.sentences import row_sentence
+
+        personal = {text for row in self.rows for text in [*row.notes, row_sentence(row, self.outcome)]}
+        return self.model_copy(
+            update={
+                "rows": [],
+                "shap": self.shap.model_copy(update={"background_rows": [], "plotted_rows": [], "swarms": []}),
+                "sentences": [sentence for sentence in self.sentences if sentence not in personal],
+                "notes": [note for note in self.notes if note not in personal],
+            }
+        )

@@ -1,0 +1,160 @@
+"""explain, as tables and charts."""
+
+from evenhand.analyses.explain.result import ExplainResult, Gap, GlobalShap, RowExplanation, Swarm
+from evenhand.analyses.explain.sentences import gap_sentence, leading_gaps, row_sentence
+from evenhand.data.values import describe_group, show
+from evenhand.report.blocks import (
+    Bars,
+    Block,
+    Choice,
+    Format,
+    Heatmap,
+    Plot,
+    Points,
+    Series,
+    Table,
+    Text,
+    Tile,
+    Tiles,
+    written,
+)
+
+_MOST_BARS = 15
+_SWARM_HEIGHT = 0.38
+
+
+def summary(result: ExplainResult) -> Table:
+    lime = {feature.name: feature.mean_abs for feature in result.lime.features}
+    columns = {"Mean |LIME|": lime}
+    for gap in leading_gaps(result.gap)[:2]:
+        columns[f"Gap, {_pair(gap)}"] = {part.name: part.contribution for part in gap.features}
+    for row in [row for row in result.rows if row_sentence(row, result.outcome) in result.sentences]:
+        columns |= {f"Row {row.row} SHAP": row.shap, f"Row {row.row} LIME": row.lime}
+    headings: dict[str, Format] = {"Feature": "text", "Mean |SHAP|": "number", **dict.fromkeys(columns, "number")}
+    rows = [[it.name, it.mean_abs, *(cells[it.name] for cells in columns.values())] for it in result.shap.features]
+    return Table(f"What moves the {_unit(result)}", headings, rows)
+
+
+def blocks(result: ExplainResult) -> list[Block]:
+    unit = _unit(result)
+    gaps = [*leading_gaps(result.gap), *result.gap]
+    found: list[Block] = [_tiles(result)]
+    if gaps:
+        found += [Choice("Gap", {_pair(gap): _gap(gap, result) for gap in gaps}, print_all=False), _gap_table(result)]
+    found.append(_importance(result))
+    if swarms := result.shap.swarms:
+        found.append(_beeswarm(result.shap, unit))
+        found.append(
+            Choice("Feature", {swarm.name: [_scatter(swarm, result.shap)] for swarm in swarms}, print_all=False)
+        )
+        found.append(_heatmap(result.shap))
+    if result.rows:
+        found.append(Choice("Row", {f"Row {row.row}": _row(row, result) for row in result.rows}, print_all=False))
+    return found
+
+
+def _unit(result: ExplainResult) -> str:
+    return f"log-odds of {result.outcome}" if result.outcome else "prediction"
+
+
+def _pair(gap: Gap) -> str:
+    return f"{describe_group([gap.attribute], [gap.group])} against {show(gap.reference)}"
+
+
+def _tiles(result: ExplainResult) -> Tiles:
+    first = result.shap.features[0]
+    tiles = [Tile("Leading feature", first.name, "text", f"mean effect {written(first.mean_abs, 'number')}")]
+    for gap in leading_gaps(result.gap)[:1]:
+        part = gap.features[0]
+        tiles.append(
+            Tile(f"Gap in the {'log-odds' if result.outcome else 'prediction'}", gap.total, "number", _pair(gap))
+        )
+        tiles.append(Tile("Its largest part", part.contribution, "number", part.name))
+    return Tiles(
+        [*tiles, Tile("LIME's local fit", result.lime.mean_r2, "percent", f"mean over {result.lime.n:,} rows")]
+    )
+
+
+def _gap(gap: Gap, result: ExplainResult) -> list[Block]:
+    parts = {part.name: part.contribution for part in gap.features[:_MOST_BARS]}
+    if rest := gap.features[_MOST_BARS:]:
+        parts[f"The other {len(rest):,}"] = sum(part.contribution for part in rest)
+    series = [Series("Contribution", list(parts.values()))]
+    axis, caption = f"Contribution to the gap in the {_unit(result)}", gap_sentence(gap, result.outcome)
+    return [Bars(f"What carries the gap: {_pair(gap)}", list(parts), series, axis, caption=caption)]
+
+
+def _gap_table(result: ExplainResult) -> Table:
+    score: Format = "percent" if result.outcome else "number"
+    columns: dict[str, Format] = {"Gap": "text", "Mean score": score, "Reference's": score, "Rows measured": "count"}
+    columns |= {"Total": "number", "On all rows": "number", "Largest part": "text"}
+    rows = []
+    for gap in result.gap:
+        group, reference = gap.group_rows, gap.reference_rows
+        scores = group.mean_score, reference.mean_score
+        measured = group.measured + reference.measured
+        rows.append([_pair(gap), *scores, measured, gap.total, gap.all_rows, gap.features[0].name])
+    return Table("Every gap", columns, rows, f"Gaps are in the {_unit(result)}, with 95% intervals.")
+
+
+def _importance(result: ExplainResult) -> Bars:
+    leading, lime = result.shap.features[:_MOST_BARS], {it.name: it.mean_abs for it in result.lime.features}
+    series = [Series("SHAP", [it.mean_abs for it in leading]), Series("LIME", [lime[it.name] for it in leading])]
+    caption = (
+        f"SHAP over {result.shap.n:,} rows, and LIME over {result.lime.n:,}, "
+        f"whose mean local fit is {written(result.lime.mean_r2, 'percent')}."
+    )
+    axis = f"Mean size of the effect on the {_unit(result)}"
+    return Bars("Feature importance", [it.name for it in leading], series, axis, caption=caption)
+
+
+def _labels(swarm: Swarm, shap: GlobalShap) -> list[str]:
+    pairs = zip(shap.plotted_rows, swarm.values, strict=True)
+    return [f"Row {row}: {describe_group([swarm.name], [value])}" for row, value in pairs]
+
+
+def _beeswarm(shap: GlobalShap, unit: str) -> Plot:
+    swarms = shap.swarms[::-1]
+    points = Points(
+        "Rows",
+        [value for swarm in swarms for value in swarm.shap],
+        [line + _SWARM_HEIGHT * offset for line, swarm in enumerate(swarms) for offset in swarm.offset],
+        [label for swarm in swarms for label in _labels(swarm, shap)],
+        [shade for swarm in swarms for shade in swarm.shade],
+    )
+    return Plot(
+        "SHAP values, row by row",
+        [points],
+        f"Effect on the {unit}",
+        y_ticks=[swarm.name for swarm in swarms],
+        shade_name="Rank of the value",
+        caption="Each point is one row. Categories and blanks have no rank, and so no shade.",
+    )
+
+
+def _scatter(swarm: Swarm, shap: GlobalShap) -> Plot:
+    values = swarm.values if swarm.numeric else [show(value) for value in swarm.values]
+    points = Points("Rows", values, swarm.shap, _labels(swarm, shap))
+    caption = "Spread at one value means that the feature's effect depends on other features."
+    return Plot(f"How {swarm.name} moves the output", [points], swarm.name, "SHAP value", caption=caption)
+
+
+def _heatmap(shap: GlobalShap) -> Heatmap:
+    return Heatmap(
+        "SHAP values across the rows",
+        [swarm.name for swarm in shap.swarms],
+        [f"Row {row}" for row in shap.plotted_rows],
+        [swarm.shap for swarm in shap.swarms],
+        "SHAP value",
+        signed=True,
+        caption="Rows run from the lowest output to the highest.",
+    )
+
+
+def _row(row: RowExplanation, result: ExplainResult) -> list[Block]:
+    names = sorted(row.shap, key=lambda name: -abs(row.shap[name]))[:_MOST_BARS]
+    series = [Series("SHAP", [row.shap[name] for name in names]), Series("LIME", [row.lime[name] for name in names])]
+    labels = [describe_group([name], [row.values[name]]) for name in names]
+    caption = f"{row_sentence(row, result.outcome)} LIME's local fit is {written(row.lime_r2, 'percent')}."
+    chart = Bars(f"Row {row.row}", labels, series, f"Effect on the {_unit(result)}", caption=caption)
+    return [chart, *map(Text, row.notes)]
