@@ -15,9 +15,11 @@ _BLIND_ROUNDS = 8
 _HALVINGS = 14
 _PARTNERS = 4
 _SURVIVING = 0.6
-_SHARPENING_ROUNDS = 32
-_SHARPENING_SURVIVING = 0.87
-_FEWEST_SHARPENED = 8
+_ROUNDS_A_VARIANT = 3
+_MOST_SHARPENING_ROUNDS = 80
+_SHARE_A_ROUND = 1 / 400
+_SHARPENING_SURVIVING = 0.95
+_FEWEST_SHARPENED = 12
 
 
 def climb(ledger: Ledger, starts: Scored, guide: Guide | None, random: np.random.Generator) -> Scored:
@@ -45,7 +47,7 @@ def climb(ledger: Ledger, starts: Scored, guide: Guide | None, random: np.random
 
 
 def _bisect(ledger: Ledger, climbers: Scored, others: Scored, random: np.random.Generator) -> Scored:
-    """Halve the way to a similar row with another decision. The boundary lies between them, even if no score shows it."""
+    """Halve the way to a similar row with another decision. This needs no scores: the boundary lies between."""
     hits = [climbers[climbers.flips]]
     near, origins, decision = climbers.codes.copy(), climbers.origins, climbers.decision
     far = _partners(ledger, climbers, others, random)
@@ -84,13 +86,15 @@ def _between(near: np.ndarray, far: np.ndarray, apart: np.ndarray, random: np.ra
     return np.where(counts > 1, np.where(ranks < counts // 2, far, near), (near + far) // 2)
 
 
-def sharpen(ledger: Ledger, pool: Scored, allowance: int, random: np.random.Generator) -> Scored:
-    """Spend about `allowance` candidates on making the worst of the pool worse. The fewer survive, the more each tries."""
-    each_round = allowance // _SHARPENING_ROUNDS
+def sharpen(ledger: Ledger, pool: Scored, random: np.random.Generator) -> Scored:
+    """Make the worst of the pool worse. Ever fewer lines survive, and each of them tries more moves."""
+    # The more variants there are, the more clusters there are to reach.
+    rounds = min(_ROUNDS_A_VARIANT * ledger.scorer.variants.count, _MOST_SHARPENING_ROUNDS)
+    each_round = int(ledger.budget * _SHARE_A_ROUND)
     elite = pool.best(_severity(ledger, pool), max(each_round, 1))
     if not each_round or not len(ledger.space.movable) or not ledger.largest_gap:
         return elite
-    for _ in range(_SHARPENING_ROUNDS):
+    for _ in range(rounds):
         parents = np.arange(each_round) % len(elite)
         codes = ledger.space.mutated(elite.codes[parents], random)
         codes[::3] = ledger.space.mutated(codes[::3], random)

@@ -8,7 +8,7 @@ from evenhand.models.logits import class_logits
 from evenhand.models.network import Network
 
 _MOST_FEATURES = 24
-_TRIALS = 2
+_TRIALS = 3
 
 
 def has_gradients(scorer: Scorer, trial: Scored) -> bool:
@@ -32,7 +32,7 @@ def guided_moves(scorer: Scorer, climbers: Scored, random: np.random.Generator) 
         slope, here = np.ascontiguousarray(slopes[:, :, encoding.places[feature]]), table.take(now, axis=0)
         for _ in range(_TRIALS):
             level = space.any_step(feature, now, random)
-            high, low = margins + np.einsum("vnw,nw->vn", slope, np.nan_to_num(table.take(level, axis=0) - here))
+            high, low = margins + np.einsum("vnw,nw->vn", slope, table.take(level, axis=0) - here)
             depth = np.minimum(high, -low)
             better = np.flatnonzero(depth > best)
             best[better], features[better], levels[better] = depth[better], feature, level[better]

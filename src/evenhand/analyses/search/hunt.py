@@ -14,11 +14,9 @@ from evenhand.analyses.stopping import Stopper
 from evenhand.wording import counted
 
 # Shares of the budget.
-_WAVE = 1 / 64
+_WAVE = 1 / 50
 _SCREENING = 1 / 4
-_SHARPENING = 0.08
-_SHARPENING_OF_A_PAIR = 0.02
-_BASELINE = 1 / 10
+_BASELINE = 1 / 20
 
 _SMALLEST_BASELINE = 10_000
 _LARGEST_WAVE = 20_000
@@ -38,6 +36,7 @@ class Hunt:
 
     def run(self) -> None:
         """Search until the budget or the time is spent, or until no new candidate turns up."""
+        self._progress(0, "Searching")
         with self._stop, suppress(Finished):
             idle, sharpened = 0, False
             while idle < _IDLE_WAVES or len(self._unvisited):
@@ -46,10 +45,7 @@ class Hunt:
                 if not self._scorer.variants.columns:
                     break
                 if len(starts) and not (sharpened and self.ledger.found):
-                    share = _SHARPENING if self._scorer.variants.count > 2 else _SHARPENING_OF_A_PAIR
-                    worst = sharpen(
-                        self.ledger, Scored.join([hits, starts]), int(self.ledger.budget * share), self._random
-                    )
+                    worst = sharpen(self.ledger, Scored.join([hits, starts]), self._random)
                     hits, sharpened = Scored.join([hits, worst[worst.flips]]), True
                 explore(self.ledger, hits, self._random)
                 idle = 0 if self.ledger.tried > before else idle + 1

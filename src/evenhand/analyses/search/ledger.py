@@ -19,7 +19,7 @@ _FIRST_TIMED_STEP = 64
 _SECONDS_A_TIMED_STEP = 0.1
 
 
-class Finished(Exception):  # noqa: N818
+class Finished(Exception):
     """The budget or the time is spent, or the user interrupted."""
 
 

@@ -114,7 +114,7 @@ class Scorer:
         return (self.clustering.extent.high - self.clustering.extent.low) or 1.0
 
     def _margins(self, values: np.ndarray, decisions: np.ndarray) -> np.ndarray:
-        """Each variant's signed distance from the boundary. With many classes, from that of the first variant's class."""
+        """Each variant's signed distance from the boundary. Of many classes, the first variant's sets it."""
         decider = self.decider
         assert decider.outcomes is not None
         if decider.regression:

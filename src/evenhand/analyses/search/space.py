@@ -1,4 +1,4 @@
-"""The valid rows that a search may visit. A candidate holds one level's number for each feature, so it is always valid."""
+"""The valid rows that a search may visit. A candidate is one level's number for each feature."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -85,21 +85,26 @@ class Space:
         ]
         return self._stacked(drawn, count)
 
-    def step(self, features: Any, codes: np.ndarray, reach: Any, random: np.random.Generator) -> np.ndarray:
-        """Another level of each movable feature: for a number, one up to `reach` levels away."""
+    def strides(self, features: Any, reach: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Signed numbers of levels to move by: for a number, up to `reach`; for a category, any."""
         sizes = self.sizes[features]
         reach = np.where(self.ordered[features], np.minimum(reach, sizes // 2), sizes - 1)
-        draws = random.random(len(codes)) * 2 - 1
-        steps = (np.abs(draws) * reach * (1 - 1e-12)).astype(np.int32) + 1
-        steps = np.where(draws < 0, -steps, steps)
-        moved = codes + steps
-        turned = ((moved < 0) | (moved >= sizes)) & self.ordered[features]
-        moved = np.where(turned, codes - steps, moved)
-        return np.where(codes < sizes, moved % sizes, (np.abs(draws) * sizes).astype(np.int32) % sizes)
+        draws = random.random(len(reach)) * 2 - 1
+        return np.copysign(np.ceil(np.abs(draws) * reach), draws).astype(np.int32)
+
+    def step(self, features: Any, codes: np.ndarray, strides: np.ndarray) -> np.ndarray:
+        """The levels that strides lead to. A number turns back from the end of its range, and categories go round."""
+        moved = codes + strides
+        sizes = self.sizes.take(features)
+        beyond = np.flatnonzero((moved < 0) | (moved >= sizes))
+        features = np.broadcast_to(features, codes.shape)[beyond]
+        moved[beyond] = (moved[beyond] - 2 * strides[beyond] * self.ordered[features]) % self.sizes[features]
+        return moved
 
     def any_step(self, features: Any, codes: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """A step of any scale, small and large ones alike."""
-        return self.step(features, codes, (self.sizes[features] ** random.random(len(codes))).astype(np.int32), random)
+        reach = np.exp(np.log(self.sizes[features]) * random.random(len(codes))).astype(np.int32)
+        return self.step(features, codes, self.strides(features, reach, random))
 
     def mutated(self, codes: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """A copy of each candidate, with one feature changed."""

@@ -1,5 +1,7 @@
 """A search's counts, charts and sentences."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from evenhand.analyses.search.ledger import Ledger
@@ -17,7 +19,7 @@ def course(ledger: Ledger, kept: np.ndarray) -> tuple[dict[str, Yield], list[Yie
     """The counts by phase and over time. `kept` marks the cases that stand."""
     entries = ledger.entries
     ends = np.cumsum([0, *(len(entry.cases) for entry in entries)])
-    found = np.array([np.count_nonzero(kept[start:end]) for start, end in zip(ends, ends[1:], strict=False)], dtype=int)
+    found = np.array([np.count_nonzero(kept[start:end]) for start, end in pairwise(ends)], dtype=int)
     tried = np.array([entry.tried for entry in entries], dtype=int)
     within = {phase: np.array([entry.phase == phase for entry in entries], dtype=bool) for phase in ("global", "local")}
     phases = {phase: Yield.of(int(tried[mine].sum()), int(found[mine].sum())) for phase, mine in within.items()}
@@ -57,8 +59,8 @@ def sentences(result: SearchResult, scorer: Scorer) -> list[str]:
     baseline = result.baseline
     if result.found:
         lines = [
-            f"The search found {counted(result.found, 'case')} in which the {model}'s {effect} with {attributes} alone, "
-            f"among {among}; they descend from {counted(result.origins, 'real row')}."
+            f"The search found {counted(result.found, 'case')} in which the {model}'s {effect} with {attributes} "
+            f"alone, among {among}; they descend from {counted(result.origins, 'real row')}."
         ]
     else:
         lines = [f"The search found no case in which the {model}'s {effect} with {attributes} alone, among {among}."]

@@ -1,0 +1,181 @@
+"""`replay`: whether the cases that a search saved still flip, so that they serve as regression tests."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from evenhand.analyses import options as shared
+from evenhand.analyses import result as base
+from evenhand.analyses.case_file import CASE, ORIGIN, PREDICTION, RECORDED, SCORE, case_scores, decided_as, read_cases
+from evenhand.analyses.option_types import option
+from evenhand.analyses.result import Definition, Record
+from evenhand.analyses.steadiness import find_chance
+from evenhand.data.columns import is_number, require_columns
+from evenhand.data.values import Value, plain, spellings
+from evenhand.errors import InputError
+from evenhand.models.adapt import open_model
+from evenhand.models.base import MatrixModel, Model, OutputType
+from evenhand.models.binding import Expectations, bind
+from evenhand.models.decider import Decider, as_columns, asking
+from evenhand.wording import counted, number, percent
+
+# The shared options that have a meaning here.
+USED_OPTIONS = ("model", "threshold", "positive", "favourable", "feature", "output_type", "classes", "device")
+
+_SHOWN = 10
+_ROUNDING = 1e-5
+
+
+class Options(shared.Options):
+    tolerance: float | None = option(
+        None, "For a regression with no threshold, the largest gap between two predictions that passes.", "AMOUNT", ge=0
+    )
+
+
+class Flipping(Record):
+    case: Value | None
+    origin: Value | None
+    scores: list[float]
+    predictions: list[Value]
+    differences: dict[str, list[Value | None]] = Field(description="The inputs in which its two rows differ.")
+
+
+class ReplayResult(base.Result):
+    analysis = "replay"
+
+    total: int = Field(description="Cases in the file.")
+    still_flipping: int = Field(description="Those whose two rows still get different decisions.")
+    cases: list[Flipping] = Field(description="Of those, the few with the widest gap.")
+
+    def without_rows(self) -> "ReplayResult":
+        return self.model_copy(update={"cases": []})
+
+
+Result = ReplayResult
+
+DEFINITIONS = [
+    Definition(
+        "still_flipping",
+        "Still flipping",
+        "Saved cases whose two rows, alike but for their sensitive values, get different decisions from this model.",
+        "A model can pass every saved case and flip elsewhere: only a fresh search shows that.",
+    )
+]
+
+
+def replay(cases: Any, **options: Any) -> ReplayResult:
+    """Check whether saved cases still flip. `cases` is the file that `search` wrote, or its rows as a DataFrame."""
+    checked = Options.parse(options)
+    if checked.model is None:
+        raise InputError("Name the model to test with --model.")
+    table = read_cases(cases)
+    model = open_model(checked.model, checked.device)
+    if table.empty:
+        return ReplayResult(total=0, still_flipping=0, cases=[], sentences=["The file holds no case to replay."])
+    decider = _bind(model, table, checked)
+    if (chance := find_chance(decider, table)) is not None:
+        raise InputError(f"{chance.sentence} {chance.remedy}")
+    outputs = decider.predict(table)
+    scores, notes = case_scores(decider, outputs).astype(float), list(decider.notes)
+    gaps = np.abs(scores[::2] - scores[1::2])
+    if outputs.decisions is None:
+        tolerance = _ROUNDING * np.abs(scores).max() if checked.tolerance is None else checked.tolerance
+        flipping = np.flatnonzero(gaps > tolerance)
+        notes.append(f"A case still flips if its predictions differ by more than {number(tolerance)} (--tolerance).")
+    else:
+        flipping = np.flatnonzero(outputs.decisions[::2] != outputs.decisions[1::2])
+    widest, predictions = flipping[np.argsort(-gaps[flipping], kind="stable")[:_SHOWN]], decided_as(decider, outputs)
+    return ReplayResult(
+        total=len(gaps),
+        still_flipping=len(flipping),
+        cases=[_describe(table, scores, predictions, slice(2 * at, 2 * at + 2)) for at in widest],
+        sentences=_sentences(len(flipping), table, scores),
+        notes=notes,
+    )
+
+
+def _bind(model: Model, table: pd.DataFrame, options: Options) -> Decider:
+    """What the file records stands in for labels, where it suits the model. A flip needs no class names."""
+    features = options.feature or model.features or [name for name in table.columns if name not in RECORDED]
+    require_columns(features, list(table.columns), "an input of the model")
+    scores = _recorded_scores(table)
+    amounts = scores is not None and PREDICTION in table and _are_amounts(scores, table[PREDICTION])
+    regression = amounts or (scores is not None and (scores.min() < -_ROUNDING or scores.max() > 1 + _ROUNDING))
+    kind = options.output_type or ("regression" if regression else _unbounded(model, table[features], options))
+    if scores is not None and not amounts and options.threshold is None and "regression" in (kind, model.output_type):
+        raise InputError("These cases were found with a threshold on the predictions. Pass the same --threshold.")
+    given = Expectations(
+        "prediction", {}, False, kind, options.classes, options.positive, options.favourable, options.threshold
+    )
+    if scores is not None and PREDICTION in table and kind != "regression":
+        counts = table[PREDICTION].value_counts()
+        labels = spellings(counts.index, counts)
+        favoured = options.favourable or [plain(table[PREDICTION].iloc[scores.argmax()]) or 0]
+        with suppress(InputError):
+            decider = bind(model, features, table, replace(given, labels=labels, favourable=favoured))
+            if decider.head != "labels" and decider.outcomes is not None and decider.outcomes.binary:
+                return decider
+
+    def decisions() -> list[Value]:
+        decided = as_columns(asking(model.answer, table[features]).values, len(table))[:, 0]
+        return [value for value in map(plain, pd.unique(decided)) if value is not None]
+
+    return bind(model, features, table, given, decisions)
+
+
+def _recorded_scores(table: pd.DataFrame) -> np.ndarray | None:
+    return table[SCORE].to_numpy(dtype=float) if SCORE in table and is_number(table[SCORE]) else None
+
+
+def _are_amounts(scores: np.ndarray, predictions: pd.Series) -> bool:
+    return is_number(predictions) and not predictions.isin([0, 1]).all() and np.allclose(predictions, scores, atol=0)
+
+
+def _unbounded(model: Model, rows: pd.DataFrame, options: Options) -> OutputType | None:
+    """Cases lie near the boundary, where a logit can pass for a probability or a tanh, so the range is not enough."""
+    rows = rows.iloc[: model.batch_rows]
+    values = as_columns(asking(model.answer, rows).values, len(rows))
+    if values.shape[1] > 1 or values.dtype.kind != "f" or asking(model.suggest_output_type, rows) is not None:
+        return None
+    if (values < 0).any() and (options.threshold is None or np.abs(values).max() > 1):
+        return None if np.isin(values, (-1, 1)).all() else "binary_with_logits"
+    if isinstance(model, MatrixModel) and options.threshold is None:
+        matrix = np.resize(model.encode(rows.iloc[:1]), (256, model.encode(rows.iloc[:1]).shape[1]))
+        matrix += np.random.default_rng(0).normal(0, 10, matrix.shape).astype(matrix.dtype) * (1 + np.abs(matrix))
+        with suppress(InputError):
+            values = as_columns(asking(model.answer_matrix, matrix).values, len(matrix))
+        if ((values < 0) | (values > 1)).any():
+            return "binary_with_logits"
+    return None
+
+
+def _describe(table: pd.DataFrame, scores: np.ndarray, predictions: np.ndarray, pair: slice) -> Flipping:
+    cells = {str(name): list(map(plain, column.array)) for name, column in table.iloc[pair].items()}
+    return Flipping(
+        case=cells[CASE][0],
+        origin=cells.get(ORIGIN, [None])[0],
+        scores=scores[pair].tolist(),
+        predictions=list(map(plain, predictions[pair])),
+        differences={name: both for name, both in cells.items() if name not in RECORDED and both[0] != both[1]},
+    )
+
+
+def _sentences(flipping: int, table: pd.DataFrame, scores: np.ndarray) -> list[str]:
+    total, recorded = len(table) // 2, _recorded_scores(table)
+    cases = counted(total, "saved case")
+    if flipping:
+        verb = "flips" if flipping == 1 else "flip"
+        lines = [f"{flipping:,} of {cases} ({percent(flipping / total)}) still {verb}."]
+    else:
+        lines = [f"None of {cases} still flips.", "The model may flip elsewhere: a fresh search would show that."]
+    if flipping < total and recorded is not None and np.allclose(recorded, scores, rtol=_ROUNDING, atol=_ROUNDING):
+        lines.insert(
+            1,
+            "The scores are those that the file records, so the model has not changed, only the point at which a "
+            "case counts. If the search had a --threshold, pass the same one.",
+        )
+    return lines

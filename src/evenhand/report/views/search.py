@@ -1,0 +1,109 @@
+"""Views of a search."""
+
+import pandas as pd
+
+from evenhand.analyses.search.result import Case, SearchResult, Variant
+from evenhand.data.values import show
+from evenhand.report.blocks import Bars, Block, Choice, Plot, Points, Series, Table, Text, Tile, Tiles
+from evenhand.wording import counted, number
+
+_REASONS = {"widest_gap": "widest gap", "most_clusters": "most clusters", "fewest_changes": "fewest changes"}
+
+
+def summary(result: SearchResult) -> Table:
+    parts = {
+        "Search": result,
+        "- global phase": result.phases["global"],
+        "- local phase": result.phases["local"],
+        "Uniform random rows": result.baseline,
+    }
+    rows = [[name, part.tried, part.found, part.share] for name, part in parts.items()]  # type: ignore[attr-defined]
+    return Table("Cases found", {"Method": "text", "Tried": "count", "Found": "count", "Share": "percent"}, rows)
+
+
+def frame(result: SearchResult) -> pd.DataFrame:
+    """The cases shown, with two rows each, as in the case file."""
+    return pd.DataFrame(
+        {"_case": case.case, "_origin": case.origin, "_score": it.score, "_prediction": it.prediction}
+        | it.inputs
+        | case.inputs
+        for case in result.cases
+        for it in case.variants
+    )
+
+
+def blocks(result: SearchResult) -> list[Block]:
+    if result.chance is not None:
+        return []
+    tiles = [
+        Tile("Cases found", result.found, "count", f"of {result.tried:,} candidates; not a rate in the population"),
+        Tile("Real rows behind them", result.origins, "count"),
+        Tile("Most clusters", result.max_clusters, "count", f"of {result.combinations:,} variants"),
+        Tile("Widest score gap", result.largest_gap, "number"),
+    ]
+    found: list[Block] = [Tiles(tiles), summary(result)]
+    if result.found:
+        found += [_course(result), _gaps(result), _changed(result)]
+    if result.cases:
+        people = {f"Case {case.case}": _person(case) for case in result.cases}
+        found += [_cases(result), Choice("One case in full", people, print_all=False)]
+    return found
+
+
+def _course(result: SearchResult) -> Plot:
+    series = [Points("Search", [point.tried for point in result.history], [point.found for point in result.history])]
+    if result.baseline.share is not None:
+        series.append(
+            Points("Random rows, at their rate", [0, result.tried], [0, result.tried * result.baseline.share])
+        )
+    caption = f"The line for random rows extends their rate among {result.baseline.tried:,} to the search's length."
+    return Plot("Cases found as the search went on", series, "Candidates tried", "Cases", lines=True, caption=caption)
+
+
+def _gaps(result: SearchResult) -> Bars:
+    labels = [f"{number(it.low)} to {number(it.high)}" for it in result.gaps]
+    counts = [Series("Cases", [it.count for it in result.gaps])]
+    return Bars("Score gap of each case", labels, counts, "Cases", "count", upright=True)
+
+
+def _changed(result: SearchResult) -> Bars:
+    shares = [Series("Share of cases", [it.share for it in result.changed])]
+    caption = "The search moves most along features that keep a flip alive, so this is no measure of their importance."
+    labels = [it.feature for it in result.changed]
+    return Bars("What differs from the real row", labels, shares, "Share of cases", "percent", caption=caption)
+
+
+def _cases(result: SearchResult) -> Table:
+    rows = [
+        [case.case, _REASONS[case.reason], case.origin, _changes(case), *map(_variant, case.variants), case.clusters]
+        for case in result.cases
+    ]
+    columns = ["Case", "Shown for", "Real row", "What changed", "Higher score", "Lower score", "Clusters"]
+    return Table("The most telling cases", dict.fromkeys(columns, "text"), rows)
+
+
+def _changes(case: Case) -> str:
+    return "; ".join(f"{it.feature}: {show(it.before)} to {show(it.after)}" for it in case.changes) or "nothing"
+
+
+def _variant(variant: Variant) -> str:
+    decided = "" if variant.prediction == variant.score else f", decided {show(variant.prediction)}"
+    return f"{', '.join(map(show, variant.group))}: {number(variant.score)}{decided}"
+
+
+def _person(case: Case) -> list[Block]:
+    high, low = case.variants
+    before = {change.feature: show(change.before) for change in case.changes}
+    rows = [[name, value, low.inputs[name], ""] for name, value in high.inputs.items()]
+    rows += [[name, value, value, before.get(name, "")] for name, value in case.inputs.items()]
+    rows += [["Score", number(high.score), number(low.score), ""], ["Prediction", high.prediction, low.prediction, ""]]
+    headings = ["Input", "Higher score", "Lower score", "In the real row, if different"]
+    table = Table(f"Case {case.case}, from row {case.origin}", dict.fromkeys(headings, "text"), rows)
+    unseen = [
+        Text(
+            f"{' with '.join(f'{name} = {show(value)}' for name, value in zip(it.features, it.values, strict=True))} "
+            f"occurs in {counted(it.rows, 'real row')}, where {number(it.expected)} would be expected."
+        )
+        for it in case.unseen_pairings
+    ]
+    return [table, *unseen]
