@@ -9,7 +9,8 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from evenhand.analyses.result import Result
-from evenhand.data.values import plain
+from evenhand.data.export import as_text
+from evenhand.data.values import Value, plain
 from evenhand.report import charts, view
 from evenhand.report.blocks import Bars, Heatmap, Plot, Table, written
 from evenhand.report.outline import describe_surrogate, outline
@@ -88,11 +89,17 @@ class _Exhibits:
         }
 
     def _table_data(self, table: Table) -> dict[str, Any]:
-        forms = list(table.columns.values())
+        """`exact` holds the columns of the CSV file, and `places` says where each of the table's own stands in it."""
+        forms, exact = list(table.columns.values()), view.table_columns(table)
         return {
             "title": table.title,
-            "headings": list(table.columns),
             "forms": forms,
             "rows": [[self.cell(*pair) for pair in zip(row, forms, strict=True)] for row in table.rows],
-            "exact": [[name, list(map(plain, cells))] for name, cells in view.table_columns(table).items()],
+            "exact": [[_exported(cell) for cell in [name, *cells]] for name, cells in exact.items()],
+            "places": [list(exact).index(name) for name in table.columns],
         }
+
+
+def _exported(cell: Any) -> Value | None:
+    value = plain(cell)
+    return as_text(value) if isinstance(value, str) else value

@@ -13,6 +13,7 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
+from evenhand.data.export import as_text
 from evenhand.data.values import plain
 from evenhand.report.blocks import Table
 from evenhand.report.view import table_columns
@@ -57,7 +58,7 @@ def _put(sheet: Any, row: int, column: int, value: Any) -> Any:
         return sheet.cell(row, column, value)
     cell = sheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub(lambda found: printable(found.group()), value))
     cell.data_type = "s"
-    if value.lstrip().startswith(("=", "+", "-", "@")):
+    if as_text(value) != value:
         cell.quotePrefix = True  # It stays text when someone edits it, too.
     return cell
 

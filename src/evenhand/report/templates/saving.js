@@ -21,10 +21,8 @@ function fileName(title) {
   );
 }
 
-// A spreadsheet would run text that starts like a formula, so such text gets an apostrophe.
 function csvCell(value) {
-  if (typeof value !== "string") return value ?? "";
-  return `"${value.replace(/^(?=\s*[=+\-@]|[\t\r\n])/, "'").replaceAll('"', '""')}"`;
+  return typeof value === "string" ? `"${value.replaceAll('"', '""')}"` : (value ?? "");
 }
 
 function csv(rows) {

@@ -27,7 +27,7 @@ class DataTable {
     const rising = this.headings[column].getAttribute("aria-sort") !== "ascending";
     this.headings.forEach((heading) => heading.removeAttribute("aria-sort"));
     this.headings[column].setAttribute("aria-sort", rising ? "ascending" : "descending");
-    const [, values] = this.table.exact.find(([name]) => name === this.table.headings[column]);
+    const values = this.table.exact[this.table.places[column]].slice(1);
     const compare = (a, b) => (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
     this.order.sort((first, second) => {
       const [a, b] = [values[first], values[second]];
@@ -64,9 +64,9 @@ class DataTable {
   }
 
   export() {
-    const { exact, rows, title } = this.table;
-    const body = rows.map((_, row) => exact.map(([, values]) => values[row]));
-    save(`${fileName(title)}.csv`, csv([exact.map(([name]) => name), ...body]), "text/csv");
+    const { exact, title } = this.table;
+    const rows = exact[0].map((_, row) => exact.map((column) => column[row]));
+    save(`${fileName(title)}.csv`, csv(rows), "text/csv");
   }
 }
 
