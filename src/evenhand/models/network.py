@@ -1,6 +1,7 @@
 """PyTorch modules: batched, in eval mode, and left as they were found."""
 
 import copy
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,6 +16,10 @@ from evenhand.models.matrix import numeric_matrix
 
 _HEADS: dict[str, OutputType] = {"SigmoidBackward0": "binary_sigmoid", "TanhBackward0": "binary_tanh"}
 _RESHAPES = ("View", "Squeeze", "Unsqueeze", "Select", "Slice", "Reshape", "UnsafeView")
+
+# For each module in use, how many blocks are using it and which of its parts were training. Threads may share one.
+_MODES: dict[int, tuple[int, list[torch.nn.Module]]] = {}
+_MODES_LOCK = threading.Lock()
 
 
 class Network(MatrixModel):
@@ -60,14 +65,20 @@ class Network(MatrixModel):
     @contextmanager
     def evaluating(self) -> Iterator[None]:
         """Switch dropout and batch norm to inference, then give each part its own mode back."""
-        training = [part for part in self.module.modules() if getattr(part, "training", False)]
+        module = self.module
+        with _MODES_LOCK:
+            users, training = _MODES.get(id(module)) or (0, _switch_off_training(module))
+            _MODES[id(module)] = users + 1, training
         try:
-            for part in training:
-                part.training = False
             yield
         finally:
-            for part in training:
-                part.training = True
+            with _MODES_LOCK:
+                users, training = _MODES.pop(id(module))
+                if users > 1:
+                    _MODES[id(module)] = users - 1, training
+                else:
+                    for part in training:
+                        part.training = True
 
     def suggest_output_type(self, rows: pd.DataFrame) -> OutputType | None:
         return self.suggest_for_matrix(self.encode(rows.iloc[:2]))
@@ -83,6 +94,13 @@ class Network(MatrixModel):
         while step is not None and step.name().startswith(_RESHAPES):
             step = step.next_functions[0][0]
         return None if step is None else _HEADS.get(step.name())
+
+
+def _switch_off_training(module: torch.nn.Module) -> list[torch.nn.Module]:
+    training = [part for part in module.modules() if getattr(part, "training", False)]
+    for part in training:
+        part.training = False
+    return training
 
 
 def as_array(tensor: torch.Tensor) -> np.ndarray:

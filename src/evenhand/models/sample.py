@@ -17,4 +17,4 @@ def loan_network(book: pd.DataFrame, seed: int = 0) -> "Surrogate":
 
     rows = book.reset_index(drop=True)
     examples = Examples(rows[LOAN_FEATURES], np.eye(2)[rows["approved"].to_numpy()], np.ones(len(rows)))
-    return train(examples, Recipe(hidden=(16, 8, 4), epochs=6, seed=seed, dropout=0.0))
+    return train(examples, Recipe(hidden=(16, 8, 4), epochs=6, seed=seed, noisy=False))

@@ -7,7 +7,7 @@ from evenhand.analyses.subject import Subject
 from evenhand.errors import InputError
 from evenhand.models.surrogate import cache
 from evenhand.models.surrogate.encoding import MAX_LEVELS, Levels
-from evenhand.models.surrogate.network import DROPOUT, Surrogate, hidden_sizes
+from evenhand.models.surrogate.network import Surrogate, hidden_sizes
 from evenhand.models.surrogate.training import Examples, Recipe, train
 from evenhand.wording import listed
 
@@ -21,7 +21,7 @@ class Fitted:
     notes: list[str]
 
 
-def fit(subject: Subject, examples: Examples, dropout: float = DROPOUT) -> Fitted:
+def fit(subject: Subject, examples: Examples, noisy: bool = True) -> Fitted:
     options = subject.options.narrowed(SurrogateOptions)
     if (people := examples.inputs.index.nunique()) < MIN_ROWS:
         raise InputError(
@@ -30,7 +30,7 @@ def fit(subject: Subject, examples: Examples, dropout: float = DROPOUT) -> Fitte
         )
     sensitive = tuple(sorted(options.sensitive))
     recipe = Recipe(
-        hidden_sizes(options.architecture), options.epochs, options.batch_size, options.seed, sensitive, dropout
+        hidden_sizes(options.architecture), options.epochs, options.batch_size, options.seed, sensitive, noisy
     )
     folder, key = cache.cache_folder(options.cache_dir), cache.fingerprint(examples, recipe)
     if folder is not None and not options.force_retrain and (model := cache.load(folder, key, options.device)):

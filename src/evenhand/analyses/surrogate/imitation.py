@@ -25,7 +25,7 @@ def mimic(subject: Subject) -> tuple[Decider, SurrogateQuality]:
     model = subject.decider
     inputs = _with_variants(Variants.of(subject), subject.sample.at_most(_MOST_PEOPLE).rows, subject.options.seed)
     answers = model.predict(inputs)
-    fitted = fit(subject, Examples(inputs, answers.values, np.ones(len(inputs))), dropout=0.0)
+    fitted = fit(subject, Examples(inputs, answers.values, np.ones(len(inputs))), noisy=False)
     order = () if model.regression else tuple(range(answers.values.shape[1]))
     decider = replace(model, model=fitted.model, head="regression" if model.regression else "logits", order=order)
     held_out = inputs.index.isin(fitted.model.held_out)

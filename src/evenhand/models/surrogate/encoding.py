@@ -13,10 +13,15 @@ from evenhand.data.values import meaning, recode, spellings
 
 MAX_LEVELS = 50
 
+_LINEAR_WITHIN = 4.0
+
 
 @dataclass(frozen=True)
 class Scaled:
-    """A blank takes the centre. With `blanks`, a second column marks it."""
+    """Standardised, and logarithmic far from the centre, so that an outlier cannot drown the rest.
+
+    A blank takes the centre. With `blanks`, a second column marks it.
+    """
 
     name: str
     centre: float
@@ -30,7 +35,9 @@ class Scaled:
     def fill(self, block: np.ndarray, column: pd.Series) -> None:
         values = amounts(column)
         blank = np.isnan(values)
-        block[:, 0] = np.where(blank, 0, (values - self.centre) / self.spread)
+        standard = np.where(blank, 0, (values - self.centre) / self.spread)
+        near = standard.clip(-_LINEAR_WITHIN, _LINEAR_WITHIN)
+        block[:, 0] = near + np.sign(standard) * np.log1p(np.abs(standard - near))
         if self.blanks:
             block[:, 1] = blank
 
@@ -115,7 +122,9 @@ def _scaled(column: pd.Series) -> Scaled:
     if np.isin(known, (0, 1)).all():
         # Standardising a rare 0/1 column would make it shout.
         return Scaled(str(column.name), 0.0, 1.0, blanks)
-    return Scaled(str(column.name), float(known.mean()), float(known.std()), blanks)
+    bulk = known.clip(*np.quantile(known, (0.01, 0.99), method="nearest"))
+    bulk = bulk if bulk.min() < bulk.max() else known
+    return Scaled(str(column.name), float(bulk.mean()), float(bulk.std()), blanks)
 
 
 def _levels(column: pd.Series, capped: bool) -> Levels:

@@ -15,14 +15,19 @@ from torch import nn
 from evenhand.models.surrogate.encoding import Encoding
 from evenhand.models.surrogate.network import DROPOUT, Surrogate, build
 
-HELD_OUT_SHARE = 0.2
-VALIDATION_SHARE = 0.1
-
 _RATE = 0.01
 _DECAY = 0.05
+# Each stall of this many epochs cuts the learning rate and the dropout. The last one ends the training.
 _PATIENCE = 2
-_SLOWDOWNS = 2
-_MEASURING_ROWS = 8192
+_STALLS = 3
+_CUT = 0.3
+# A group lasso on each input's weights. Without it, an input that tells nothing still moves the score.
+_LASSO = 0.3
+# The weight of errors in the differences among one person's examples.
+_CONTRAST = 20
+_MEASURED_PEOPLE = 8192
+# Of every ten people, two are held out (0), one decides when to stop (1) and seven are trained on (2).
+_DEAL = np.array([2, 2, 0, 2, 2, 1, 2, 0, 2, 2])
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -30,7 +35,7 @@ _ONE_AT_A_TIME = threading.RLock()
 class Examples:
     """`targets` has a column of probabilities for each class, or one column of amounts.
 
-    The index of `inputs` says whose row each is. A person's examples all fall on one side of the split.
+    The index of `inputs` says whose row each is. Everyone has the same number, and they stay together in training.
     """
 
     inputs: pd.DataFrame
@@ -40,16 +45,20 @@ class Examples:
 
 @dataclass(frozen=True)
 class Recipe:
+    """`noisy` targets, unlike a model's answers, call for dropout and the lasso."""
+
     hidden: tuple[int, ...]
     epochs: int
     batch_size: int | None = None
     seed: int = 0
     sensitive: tuple[str, ...] = ()
-    dropout: float = DROPOUT
+    noisy: bool = True
 
 
 @dataclass(frozen=True)
-class _Tensors:
+class _People:
+    """Tensors shaped (people, examples each, columns)."""
+
     inputs: torch.Tensor
     targets: torch.Tensor
     weights: torch.Tensor
@@ -57,83 +66,98 @@ class _Tensors:
     def __len__(self) -> int:
         return len(self.inputs)
 
-    def take(self, positions: np.ndarray) -> "_Tensors":
+    @property
+    def rows(self) -> torch.Tensor:
+        return self.inputs.flatten(0, 1)
+
+    def take(self, positions: np.ndarray) -> "_People":
         index = torch.from_numpy(positions)
-        return _Tensors(*(each.index_select(0, index) for each in (self.inputs, self.targets, self.weights)))
+        return _People(*(each.index_select(0, index) for each in (self.inputs, self.targets, self.weights)))
 
     def loss(self, outputs: torch.Tensor) -> torch.Tensor:
-        if self.targets.shape[1] == 1:
-            return ((outputs - self.targets).square() * self.weights).mean()
-        return -(outputs.log_softmax(1) * (self.targets * self.weights)).sum() / len(self)
+        """Squared error for amounts, and for classes the divergence from the target probabilities."""
+        _, each, width = self.targets.shape
+        if width == 1:
+            outputs = outputs.view_as(self.targets)
+            losses = (outputs - self.targets).square()
+        else:
+            outputs = outputs.log_softmax(1).view_as(self.targets)
+            losses = torch.xlogy(self.targets, self.targets) - self.targets * outputs
+        if each > 1:
+            errors = (outputs if width == 1 else outputs.exp()) - self.targets
+            losses = losses + _CONTRAST * (errors - errors.mean(dim=1, keepdim=True)).square()
+        return (losses * self.weights).mean() * width
 
 
 def train(examples: Examples, recipe: Recipe, report: Callable[[float], None] = lambda share: None) -> Surrogate:
     random = np.random.default_rng(recipe.seed)
-    held_out, validation, training = _split(examples, random)
+    row_numbers = np.unique(examples.inputs.index)
+    by_person = np.argsort(examples.inputs.index.to_numpy(), kind="stable").reshape(len(row_numbers), -1)
+    targets, width = examples.targets[by_person].astype(float), examples.targets.shape[1]
+    held_out, validation, training = _split(targets[:, 0].argmax(axis=1), random)
+    centre, spread = (targets[training].mean(), targets[training].std() or 1.0) if width == 1 else (0.0, 1.0)
     encoding = Encoding.fit(examples.inputs, recipe.sensitive)
-    targets, amounts = examples.targets, examples.targets.shape[1] == 1
-    centre, spread = (float(targets[training].mean()), float(targets[training].std()) or 1.0) if amounts else (0, 1)
-    weights = examples.weights[:, None] / examples.weights.mean()
-    arrays = encoding.encode(examples.inputs), (targets - centre) / spread, weights
+    weights = examples.weights[by_person, None] / examples.weights.mean()
+    arrays = encoding.encode(examples.inputs)[by_person], (targets - centre) / spread, weights
     with _one_thread(), torch.inference_mode(False), torch.enable_grad():
-        everyone = _Tensors(*(torch.from_numpy(each).float() for each in arrays))
-        module = build(encoding.width, recipe.hidden, targets.shape[1])
+        everyone = _People(*(torch.from_numpy(each).float() for each in arrays))
+        module = build(encoding.width, recipe.hidden, width)
         _fit(module, everyone.take(training), everyone.take(validation), recipe, random, report)
         module.output.weight.data.mul_(spread)
         module.output.bias.data.mul_(spread).add_(centre)
-    return Surrogate(module, encoding, np.unique(examples.inputs.index[held_out]))
+    return Surrogate(module, encoding, row_numbers[held_out])
 
 
-def _split(examples: Examples, random: np.random.Generator) -> list[np.ndarray]:
-    """Positions of the held-out, validation and training examples. People are dealt out class by class."""
-    _, first, person = np.unique(examples.inputs.index, return_index=True, return_inverse=True)
-    order = np.lexsort((random.random(len(first)), examples.targets[first].argmax(axis=1)))
-    hand = np.empty(len(first), dtype=np.intp)
-    hand[order] = np.array([2, 2, 0, 2, 2, 1, 2, 0, 2, 2])[np.arange(len(first)) % 10]
-    return [np.flatnonzero(hand[person] == part) for part in range(3)]
+def _split(classes: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    """Positions of the held-out, validation and training people, dealt out class by class."""
+    hand = np.empty(len(classes), dtype=np.intp)
+    hand[np.lexsort((random.random(len(classes)), classes))] = np.resize(_DEAL, len(classes))
+    return [np.flatnonzero(hand == part) for part in range(3)]
 
 
 def _fit(
     module: nn.Sequential,
-    training: _Tensors,
-    validation: _Tensors,
+    training: _People,
+    validation: _People,
     recipe: Recipe,
     random: np.random.Generator,
     report: Callable[[float], None],
 ) -> None:
     """Slow down whenever the validation loss stalls, then stop, and keep the best epoch."""
     _initialise(module, training, random)
-    steps = math.ceil(len(training) / (recipe.batch_size or int(np.clip(len(training) // 32, 32, 512))))
-    steps = min(steps, len(training) // 2)
-    optimiser, measured = _Adam(module), training.take(random.permutation(len(training))[:_MEASURING_ROWS])
+    count = len(training.rows)
+    steps = min(math.ceil(count / (recipe.batch_size or np.clip(count // 32, 32, 512))), len(training) // 2)
+    optimiser, measured = _Adam(module), training.take(random.permutation(len(training))[:_MEASURED_PEOPLE])
     best, lowest, stalled = copy.deepcopy(module.state_dict()), math.inf, 0
     for epoch in range(recipe.epochs):
         report(epoch / recipe.epochs)
-        rate = _RATE * 0.3 ** (stalled // _PATIENCE)
+        pace = _CUT ** (stalled // _PATIENCE)
         for positions in np.array_split(random.permutation(len(training)), steps):
             batch = training.take(positions)
-            optimiser.step(batch.loss(_forward(module, batch.inputs, recipe.dropout, random)), rate)
-        _measure_norms(module, measured.inputs)
+            loss = batch.loss(_forward(module, batch.rows, DROPOUT * pace * recipe.noisy, random))
+            if recipe.noisy:
+                loss = loss + module[0].weight.norm(dim=0).sum() * (_LASSO / count**0.5)
+            optimiser.step(loss, _RATE * pace)
+        _measure_norms(module, measured.rows)
         with torch.no_grad():
-            loss = float(validation.loss(module(validation.inputs)))
-        stalled += not loss < lowest * 0.999
-        if loss < lowest:
-            best, lowest = copy.deepcopy(module.state_dict()), loss
-        if stalled >= _PATIENCE * (_SLOWDOWNS + 1):
+            reached = float(validation.loss(module(validation.rows)))
+        stalled += not reached < lowest * 0.999
+        if reached < lowest:
+            best, lowest = copy.deepcopy(module.state_dict()), reached
+        if stalled >= _PATIENCE * _STALLS:
             break
     module.load_state_dict(best, assign=True)
 
 
-def _initialise(module: nn.Sequential, training: _Tensors, random: np.random.Generator) -> None:
+def _initialise(module: nn.Sequential, training: _People, random: np.random.Generator) -> None:
     """Start from the base rates. A rare level starts with little say, and one never seen with none."""
     for layer in module[:-1]:
         if isinstance(layer, nn.Linear):
-            layer.weight.data.copy_(
-                torch.from_numpy(random.uniform(-1, 1, layer.weight.shape) / layer.in_features**0.5)
-            )
-    module[0].weight.data.mul_((2 * training.inputs.std(dim=0)).clamp(max=1))
-    if training.targets.shape[1] > 1:
-        module.output.bias.data.copy_(((training.targets * training.weights).mean(dim=0) + 1e-4).log())
+            drawn = random.uniform(-1, 1, layer.weight.shape) / layer.in_features**0.5
+            layer.weight.data.copy_(torch.from_numpy(drawn))
+    module[0].weight.data.mul_((2 * training.rows.std(dim=0)).clamp(max=1))
+    if training.targets.shape[2] > 1:
+        module.output.bias.data.copy_(((training.targets * training.weights).mean(dim=(0, 1)) + 1e-4).log())
 
 
 def _forward(module: nn.Sequential, values: torch.Tensor, dropout: float, random: np.random.Generator) -> torch.Tensor:
