@@ -13,7 +13,7 @@ DEFINITIONS = [
     Definition(
         "shap",
         "SHAP value",
-        "How far one feature moves a row's output from the background's average. A row's values add up to that distance.",
+        "How far one feature moves a row's output from the background's average. A row's values add up to that move.",
         "It shows what the model relies on, not what causes the outcome.",
     ),
     Definition(

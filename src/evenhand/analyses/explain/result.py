@@ -34,8 +34,8 @@ class GlobalShap(Record):
     base_value: float = Field(description="The mean output over the background.")
     n: int = Field(description="Rows explained.")
     background: int = Field(description="Rows that each was compared with.")
-    background_rows: list[int] = []
-    plotted_rows: list[int] = []
+    background_rows: list[int]
+    plotted_rows: list[int]
     swarms: list[Swarm] = Field(default=[], description="The leading features, row by row.")
 
 
@@ -82,9 +82,9 @@ class RowExplanation(Record):
     lime_poor: bool
     explainer: Explainer
     values: dict[str, Value | None] = Field(description="The row as explained, after any edits.")
-    edits: dict[str, Value | None] = {}
-    unedited_score: float | None = None
-    notes: list[str] = []
+    edits: dict[str, Value | None]
+    unedited_score: float | None
+    notes: list[str]
 
 
 class ExplainResult(Result):

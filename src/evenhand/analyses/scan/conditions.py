@@ -1,0 +1,117 @@
+"""The conditions that a slice may put on a column: one level, a blank, or a range of numbers."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from evenhand.analyses.scan.columns import Column, cut_points
+from evenhand.analyses.scan.result import Condition
+from evenhand.data.values import Value, show
+
+_MOST_LEVELS = 500
+_MOST_VALUES = 80
+_QUANTILES = 50
+
+
+@dataclass(frozen=True)
+class Menu:
+    """A column in `size` bins. Choice i holds the bins from `starts[i]` up to, but without, `stops[i]`.
+
+    `costs` is what a search must gain to take a choice, and is higher where it had more of that kind to pick from.
+    A number's bins hold values from `lows` to `highs`, and are followed by one for blanks.
+    """
+
+    name: str
+    bins: np.ndarray
+    size: int
+    starts: np.ndarray
+    stops: np.ndarray
+    costs: np.ndarray
+    levels: list[Value | None]
+    lows: np.ndarray
+    highs: np.ndarray
+
+    @classmethod
+    def of(cls, column: Column, columns: int) -> "Menu":
+        if column.levels is None:
+            return cls._of_numbers(column, columns)
+        bins = column.bins(_MOST_LEVELS)
+        first_rows = np.unique(bins, return_index=True)[1][:_MOST_LEVELS]
+        levels = [column.levels[int(code)] for code in column.codes[first_rows]]
+        starts, none = np.arange(len(levels)), np.empty(0)
+        costs = np.full(len(levels), _cost(columns * len(levels)))
+        return cls(column.name, bins, len(levels) + 1, starts, starts + 1, costs, levels, none, none)
+
+    @classmethod
+    def _of_numbers(cls, column: Column, columns: int) -> "Menu":
+        values = column.codes
+        distinct = np.unique(values[~np.isnan(values)])
+        cuts = distinct[1:] if len(distinct) <= _MOST_VALUES else _rounded(cut_points(values, _QUANTILES))
+        places = np.setdiff1d(np.searchsorted(distinct, cuts), [0, len(distinct)])
+        count = len(places) + 1
+        bins = np.where(np.isnan(values), count, np.searchsorted(distinct[places], values, side="right"))
+        lows, highs = distinct[np.append(0, places)], distinct[np.append(places, 0) - 1]
+        starts, stops = _ranges(count)
+        inner = (starts > 0) & (stops < count)
+        costs = np.where(inner, _cost(columns * max(inner.sum(), count)), _cost(columns * count))
+        return cls(column.name, bins, count + 1, starts, stops, costs, [], lows, highs)
+
+    def holds(self, choice: int) -> np.ndarray:
+        return (self.bins >= self.starts[choice]) & (self.bins < self.stops[choice])
+
+    def condition(self, choice: int) -> Condition:
+        first, last = self.starts[choice], self.stops[choice] - 1
+        if self.levels or first == len(self.lows):
+            return Condition(column=self.name, value=self.levels[first] if self.levels else None)
+        low, high = float(self.lows[first]), float(self.highs[last])
+        if low == high:
+            return Condition(column=self.name, value=int(low) if low.is_integer() else low)
+        return Condition(
+            column=self.name,
+            low=_shortest(self.highs[first - 1], low) if first else None,
+            high=-_shortest(-self.lows[last + 1], -high) + 0.0 if last + 1 < len(self.lows) else None,
+        )
+
+
+def describe(condition: Condition) -> str:
+    name, low, high = condition.column, condition.low, condition.high
+    if low is None and high is None:
+        return f"{name} is {'blank' if condition.value is None else show(condition.value)}"
+    if low is None or high is None:
+        return f"{name} is at most {show(high)}" if low is None else f"{name} is at least {show(low)}"
+    return f"{name} is from {show(low)} to {show(high)}"
+
+
+@cache
+def _ranges(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every run of bins but the whole, and then the bin of blanks."""
+    starts, stops = np.triu_indices(count + 1, 1)
+    partial = stops - starts < count
+    return np.append(starts[partial], count), np.append(stops[partial], count + 1)
+
+
+def _cost(choices: float) -> float:
+    """About the squared z-score that the best of so many choices reaches by chance."""
+    return 2 * float(np.log(max(choices, 2)))
+
+
+def _rounded(cuts: np.ndarray) -> np.ndarray:
+    """Each cut, moved by less than a third of a bin to a number with few digits."""
+    if len(cuts) < 2:
+        return cuts
+    room = np.gradient(cuts) / 3
+    return np.array([_shortest(cut - slack, cut + slack) for cut, slack in zip(cuts, room, strict=True)])
+
+
+def _shortest(above: float, most: float) -> float:
+    """A number with as few digits as can be, greater than `above` and at most `most`."""
+    if above < 0 <= most:
+        return 0.0
+    middle = (above + most) / 2
+    tries = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
+    return (
+        most
+        if float(most).is_integer() and most - above == 1
+        else next((it for it in tries if above < it <= most), most)
+    )

@@ -1,0 +1,97 @@
+"""The proxy-aware flip test: whose decision changes when an attribute's proxies move along with it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.levers import Lever
+from evenhand.analyses.scan.columns import Column
+from evenhand.analyses.scan.result import ProxyFlip
+from evenhand.analyses.scan.transport import Transport
+from evenhand.analyses.variants import Variants
+from evenhand.models.decider import Decider, Outputs
+from evenhand.stats.estimate import WORST_FIRST, Estimate, Verdict, judge
+from evenhand.stats.intervals import difference, mean_estimate, rate_bounds, rate_estimate
+
+MOST_GROUPS = 6
+FEWEST_ROWS = 30
+MOST_MOVERS = 5000
+# As a share of a group's decisions, and for a regression in standard deviations of the predictions.
+NET_TOLERANCE = 0.02
+AMOUNT_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True)
+class FlipTest:
+    """`rows` hold the model's inputs, and `before` its answers to them. `confidence` allows for the pairs tested."""
+
+    decider: Decider
+    rows: pd.DataFrame
+    before: Outputs
+    confidence: float
+    seed: int
+
+    def changes(self, lever: Lever, groups: np.ndarray, proxies: list[Column]) -> Iterator[ProxyFlip]:
+        attribute, transport = lever.attribute, Transport.of(proxies, groups)
+        for origin, target in pairs(groups, len(attribute.known)):
+            random = np.random.default_rng([self.seed, origin, target])
+            movers = np.sort(random.permutation(np.flatnonzero(groups == origin))[:MOST_MOVERS])
+            direct = Variants(self.decider, [lever], np.array([[target]])).make(self.rows.iloc[movers])
+            moved = direct.copy()
+            for column, donors in zip(proxies, transport.donors(movers, target, random), strict=True):
+                for name in column.inputs:
+                    moved[name] = self.rows[name].iloc[donors].reset_index(drop=True)
+            yield ProxyFlip.model_validate(
+                {"attribute": attribute.name, "from": attribute.groups[origin], "to": attribute.groups[target]}
+                | {"moved": [column.name for column in proxies], "rows": len(movers)}
+                | self._figures(movers, self.decider.predict(direct), self.decider.predict(moved))
+            )
+
+    def _figures(self, movers: np.ndarray, direct: Outputs, after: Outputs) -> dict[str, object]:
+        decider, count = self.decider, len(movers)
+        scores = decider.scores(self.before)
+        change = mean_estimate(decider.scores(after).astype(float) - scores[movers], self.confidence)
+        if self.before.decisions is None:
+            rates = dict.fromkeys(("flip_rate", "direct_flip_rate", "net_change"), Estimate())
+            verdict = _verdict(change, AMOUNT_TOLERANCE * float(scores.std()))
+            return {"gained": None, "lost": None, "mean_score_change": change, "verdict": verdict, **rates}
+        decided, had, has = (
+            self.before.decisions[movers],
+            decider.favoured(self.before)[movers],
+            decider.favoured(after),
+        )
+        gained, lost = np.count_nonzero(has & ~had), np.count_nonzero(had & ~has)
+        net = _net_change(gained, lost, count, 1 - self.confidence)
+        return {
+            "gained": gained,
+            "lost": lost,
+            "flip_rate": rate_estimate(np.count_nonzero(after.decisions != decided), count),
+            "direct_flip_rate": rate_estimate(np.count_nonzero(direct.decisions != decided), count),
+            "net_change": net,
+            "mean_score_change": change,
+            "verdict": _verdict(net, NET_TOLERANCE),
+        }
+
+
+def pairs(groups: np.ndarray, known: int) -> list[tuple[int, int]]:
+    """Each of the largest groups to the very largest, and back."""
+    sizes = np.bincount(groups, minlength=known)[:known]
+    chosen = [int(code) for code in np.argsort(-sizes, kind="stable")[:MOST_GROUPS] if sizes[code] >= FEWEST_ROWS]
+    return [pair for code in chosen[1:] for pair in ((code, chosen[0]), (chosen[0], code))]
+
+
+def _net_change(gained: int, lost: int, count: int, alpha: float) -> Estimate:
+    """Nobody both gains and loses, so the two shares vary against each other, which widens the interval."""
+    up, down = (rate_bounds(np.asarray(hits / count), np.asarray(count), alpha) for hits in (gained, lost))
+    apart = difference(up, down)
+    tie = 2 * np.sqrt(gained * lost / max((count - gained) * (count - lost), 1))
+    below = np.sqrt((apart.value - apart.low) ** 2 + tie * (up.value - up.low) * (down.high - down.value))
+    above = np.sqrt((apart.high - apart.value) ** 2 + tie * (up.high - up.value) * (down.value - down.low))
+    return Estimate.of(float(apart.value), float(apart.value - below), float(apart.value + above))
+
+
+def _verdict(change: Estimate, tolerance: float) -> Verdict:
+    low, high = np.array([change.low, change.high], dtype=float)
+    return WORST_FIRST[int(judge(low, high, -tolerance, tolerance))]

@@ -1,0 +1,74 @@
+"""What it means to fare worse, as one number a row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.analyses.decisions import Coded, Read
+from evenhand.analyses.scan.options import SliceMetric
+from evenhand.errors import InputError
+from evenhand.wording import listed
+
+METRIC_NAMES: dict[SliceMetric, str] = {
+    "error_rate": "error rate",
+    "fpr": "false positive rate",
+    "fnr": "false negative rate",
+    "unfavourable_rate": "unfavourable outcome rate",
+    "mean_absolute_error": "mean absolute error",
+    "low_prediction": "mean prediction",
+    "high_prediction": "mean prediction",
+}
+RATES = ("error_rate", "fpr", "fnr", "unfavourable_rate")
+
+
+@dataclass(frozen=True)
+class Loss:
+    """`values` is NaN in rows to which the metric does not apply."""
+
+    metric: SliceMetric
+    values: np.ndarray
+
+    @property
+    def rate(self) -> bool:
+        return self.metric in RATES
+
+    @property
+    def sign(self) -> int:
+        """-1 where it is low values that are sought."""
+        return -1 if self.metric == "low_prediction" else 1
+
+
+def choose_losses(read: Read, coded: Coded | None, asked: list[SliceMetric]) -> list[Loss]:
+    labelled = read.labels is not None
+    possible: list[SliceMetric]
+    if coded is None:
+        possible = ["mean_absolute_error", "low_prediction", "high_prediction"]
+        possible = possible if labelled else possible[1:]
+    else:
+        possible = ["error_rate", "fpr", "fnr", "unfavourable_rate"] if labelled else ["unfavourable_rate"]
+    if wrong := [metric for metric in asked if metric not in possible]:
+        raise InputError(
+            f"--slice-metric {wrong[0]} does not apply to {'predicted amounts' if coded is None else 'decisions'} "
+            f"{'with' if labelled else 'without'} labels. Choose {listed(possible, 'or')}."
+        )
+    metrics = dict.fromkeys(asked or (possible[:1] if labelled else possible))
+    return [Loss(metric, _amounts(metric, read) if coded is None else _rates(metric, coded)) for metric in metrics]
+
+
+def _amounts(metric: SliceMetric, read: Read) -> np.ndarray:
+    predictions = np.asarray(read.scores, dtype=float)
+    return np.abs(predictions - read.labels) if metric == "mean_absolute_error" else predictions
+
+
+def _rates(metric: SliceMetric, coded: Coded) -> np.ndarray:
+    decisions, labels, outcomes = coded.decisions, coded.labels, coded.outcomes
+    if metric == "unfavourable_rate":
+        return np.where(decisions < 0, np.nan, ~np.isin(decisions, outcomes.require_favourable()))
+    assert labels is not None
+    known = (decisions >= 0) & (labels >= 0)
+    if metric == "error_rate":
+        return np.where(known, decisions != labels, np.nan)
+    if outcomes.positive is None:
+        raise InputError(f"--slice-metric {metric} needs a positive class. Name it with --positive.")
+    said, truly = decisions == outcomes.positive, labels == outcomes.positive
+    return np.where(known & (truly if metric == "fnr" else ~truly), said != truly, np.nan)

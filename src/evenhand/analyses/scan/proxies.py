@@ -1,0 +1,176 @@
+"""How well each feature, and all of them together, predict a sensitive attribute on held-out rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from evenhand.analyses.scan.columns import Column, halves
+from evenhand.analyses.scan.result import Proxy, Strength
+from evenhand.data.groups import Attribute
+
+FEWEST_ROWS = 10
+MOST_GROUPS = 50
+NEGLIGIBLE = 0.05
+
+# Each value's share of a group is drawn towards the overall share, as if by this many rows.
+_PRIOR_ROWS = 5
+_MOST_LEVELS = 5000
+_BOOSTED_ROWS = 8000
+_BOOSTED_GROUPS = 6
+_BOOSTED_FEATURES = 40
+
+
+@dataclass(frozen=True)
+class Skill:
+    """For each group against the others, Somers' D (twice the AUC, minus 1), its standard error and its weight."""
+
+    values: np.ndarray
+    errors: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def value(self) -> float:
+        return float(self.weights @ self.values)
+
+    @property
+    def error(self) -> float:
+        """Exact for two groups, whose errors move together, and an upper bound for more."""
+        return float(self.weights @ self.errors)
+
+    def figures(self) -> dict[str, float]:
+        figures = np.clip(self.value + special.ndtri([0.5, 0.025, 0.975]) * self.error, 0, 1)
+        return dict(zip(("strength", "low", "high"), figures.tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Target:
+    """The rows whose group is known and large enough. `codes` are positions in `groups`; `first` marks one half."""
+
+    attribute: Attribute
+    groups: np.ndarray
+    rows: np.ndarray
+    codes: np.ndarray
+    first: np.ndarray
+
+    @classmethod
+    def of(cls, attribute: Attribute, codes: np.ndarray, seed: int) -> "Target | None":
+        sizes = np.bincount(codes, minlength=len(attribute.groups))[: len(attribute.known)]
+        groups = np.argsort(-sizes, kind="stable")[: min(MOST_GROUPS, np.count_nonzero(sizes >= FEWEST_ROWS))]
+        if len(groups) < 2:
+            return None
+        places = np.full(len(attribute.groups), -1)
+        places[groups] = np.arange(len(groups))
+        rows = np.flatnonzero(places[codes] >= 0)
+        first = np.empty(len(rows), dtype=bool)
+        for place, group in enumerate(groups):
+            first[codes[rows] == group] = halves(sizes[group], seed + place)
+        return cls(attribute, groups, rows, places[codes[rows]], first)
+
+    @property
+    def shares(self) -> np.ndarray:
+        return np.bincount(self.codes) / len(self.codes)
+
+
+def find_proxies(target: Target, columns: list[Column], seed: int) -> tuple[list[Proxy], Strength]:
+    skills = [_skill(target, column) for column in columns]
+    order = sorted(range(len(columns)), key=lambda at: -skills[at].value)
+    useful = [columns[at] for at in order if not columns[at].identifier][:_BOOSTED_FEATURES]
+    together = [skills[order[0]], *([_boosted(target, useful, seed)] if len(useful) > 1 else [])]
+    best = max(together, key=lambda skill: skill.value)
+    proxies = [_proxy(target, columns[at].name, skills[at], len(columns)) for at in order]
+    return proxies, Strength(attribute=target.attribute.name, **best.figures())
+
+
+def _proxy(target: Target, name: str, skill: Skill, tried: int) -> Proxy:
+    """A feature that picks out one small group is evident too, although its strength over everyone is low."""
+    margin = -special.ndtri(0.005 / tried / (len(target.groups) - 1))
+    least = np.append(skill.values - margin * skill.errors, skill.value - margin * skill.error)
+    evident = bool(((least > 0) & (np.append(skill.values, skill.value) >= NEGLIGIBLE)).any())
+    surest, several = int(least[:-1].argmax()), evident and len(target.groups) > 2
+    return Proxy(
+        attribute=target.attribute.name,
+        feature=name,
+        reveals=target.attribute.groups[target.groups[surest]] if several else None,
+        reveals_strength=max(skill.values[surest], 0) if several else None,
+        evident=evident,
+        **skill.figures(),
+    )
+
+
+def _skill(target: Target, column: Column) -> Skill:
+    """The better of two readings of a number: as an amount, in bins, and as a code, each value apart.
+
+    An ID is only a code, so that a table sorted by group does not make a proxy of it.
+    """
+    readings = [column.distinct] if not column.numeric or column.distinct.max() < _MOST_LEVELS else []
+    if column.identifier:
+        readings = [np.zeros_like(column.distinct)]
+    elif column.numeric:
+        readings.append(column.bins(int(np.clip(np.sqrt(len(target.rows)) / 3, 4, 64))))
+    return max((_looked_up(target, codes[target.rows]) for codes in readings), key=lambda skill: skill.value)
+
+
+def _looked_up(target: Target, levels: np.ndarray) -> Skill:
+    """Each half learns how the groups share each level, and is scored on the other."""
+    count, size = len(target.groups), levels.max() + 1
+    cells = levels * count + target.codes
+    first, second = (
+        np.bincount(cells[half], minlength=size * count).reshape(size, count) for half in (target.first, ~target.first)
+    )
+    found = []
+    for learnt, held in ((first, second), (second, first)):
+        shares = learnt.sum(axis=0) / learnt.sum()
+        totals = learnt.sum(axis=1, keepdims=True)
+        scores = (learnt - totals * shares) / (totals + _PRIOR_ROWS)
+        everyone = held.sum(axis=1)
+        found.append([somers(scores[:, at], held[:, at], everyone - held[:, at]) for at in range(count)])
+    values, errors = np.mean(found, axis=0).T
+    # Each half teaches the other, so their errors are not independent, and averaging does not shrink them.
+    return Skill(values, errors, target.shares)
+
+
+def _boosted(target: Target, columns: list[Column], seed: int) -> Skill:
+    """Boosted trees learn from one half and are scored on the other. The smallest groups are pooled."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    matrix = np.column_stack([column.bins(63)[target.rows] for column in columns])
+    codes = np.minimum(target.codes, _BOOSTED_GROUPS - 1)
+    random = np.random.default_rng(seed)
+    learnt, held = (
+        _at_most(np.flatnonzero(half), codes, most, random)
+        for half, most in ((target.first, _BOOSTED_ROWS), (~target.first, 2 * _BOOSTED_ROWS))
+    )
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.2,
+        max_iter=40 if codes.max() == 1 else 25,
+        max_leaf_nodes=12,
+        min_samples_leaf=int(np.clip(len(learnt) // 10, 2, 20)),
+        l2_regularization=5,
+        categorical_features=[not column.numeric for column in columns],
+        early_stopping=False,
+        random_state=seed,
+    )
+    scores = trees.fit(matrix[learnt], codes[learnt]).predict_proba(matrix[held])
+    found = [somers(scores[:, at], codes[held] == at, codes[held] != at) for at in range(scores.shape[1])]
+    values, errors = np.transpose(found)
+    return Skill(values, errors, np.bincount(codes) / len(codes))
+
+
+def _at_most(rows: np.ndarray, codes: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
+    """A random sample that keeps a few rows of every group."""
+    shuffled = random.permutation(rows)
+    few = [shuffled[codes[shuffled] == code][:FEWEST_ROWS] for code in range(codes.max() + 1)]
+    return np.unique(np.concatenate([shuffled[:most], *few]))
+
+
+def somers(scores: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> tuple[float, float]:
+    """Somers' D and DeLong's standard error, from how many rows in and outside a group have each score."""
+    ranks = np.unique(scores, return_inverse=True)[1]
+    ours, theirs = np.bincount(ranks, inside), np.bincount(ranks, outside)
+    sizes = ours.sum(), theirs.sum()
+    ours, theirs = ours / sizes[0], theirs / sizes[1]
+    beaten, beating = np.cumsum(theirs) - theirs / 2, 1 - np.cumsum(ours) + ours / 2
+    area = ours @ beaten
+    variance = ours @ (beaten - area) ** 2 / (sizes[0] - 1) + theirs @ (beating - area) ** 2 / (sizes[1] - 1)
+    return 2 * area - 1, 2 * np.sqrt(variance)

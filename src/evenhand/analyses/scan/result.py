@@ -1,0 +1,83 @@
+"""The result of scan."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from evenhand.analyses.result import Record, Result, SurrogateQuality
+from evenhand.analyses.scan.options import SliceMetric
+from evenhand.analyses.steadiness import Chance
+from evenhand.data.values import Value
+from evenhand.stats.estimate import Estimate, Verdict
+
+
+class Strength(Record):
+    attribute: str
+    strength: float = Field(description="Twice the held-out AUC, minus 1: 0 is chance, and 1 gives the group away.")
+    low: float
+    high: float
+
+
+class Proxy(Strength):
+    feature: str
+    reveals: Value | None = Field(description="Of three or more groups, the one that it most surely picks out.")
+    reveals_strength: float | None
+    evident: bool = Field(description="It is beyond chance, allowing for the features tried, and not negligible.")
+
+
+class ProxyFlip(Record):
+    attribute: str
+    from_: Value = Field(alias="from")
+    to: Value
+    moved: list[str] = Field(description="The proxies that moved along with the attribute.")
+    rows: int
+    gained: int | None
+    lost: int | None
+    flip_rate: Estimate
+    direct_flip_rate: Estimate = Field(description="On the same rows, when only the attribute changes.")
+    net_change: Estimate = Field(description="The share who gain the favourable outcome, minus the share who lose it.")
+    mean_score_change: Estimate
+    verdict: Verdict
+
+
+class Condition(Record):
+    """A column equals `value` (null for a blank), or lies from `low` to `high`, both included, where either is set."""
+
+    column: str
+    value: Value | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Figures(Record):
+    n: int
+    value: float | None
+    rest: float | None
+
+
+class Slice(Record):
+    columns: list[str]
+    description: str
+    conditions: list[Condition]
+    metric: SliceMetric
+    n: int = Field(description="Its rows in the held-out half, on which value and rest are measured.")
+    value: float | None
+    rest: float | None
+    difference: Estimate = Field(description="Value minus rest, with an interval that allows for the slices tested.")
+    p_value: float | None = Field(description="One-sided, and corrected for the slices tested.")
+    verdict: Verdict
+    all_rows: Figures = Field(description="On both halves. The search flatters these, so they decide nothing.")
+
+
+class ScanResult(Result):
+    analysis: ClassVar[str] = "scan"
+
+    proxies: list[Proxy] = Field(description="The strongest first.")
+    combined: list[Strength] = Field(description="How well all features together predict each attribute.")
+    proxy_flips: list[ProxyFlip] = Field(description="The worst first.")
+    slices: list[Slice] = Field(description="The worst first.")
+    slices_searched: int = Field(description="Subgroups scored on the first half. Only those listed met the second.")
+    outcome: str | None = Field(description="The favourable outcome.")
+    absent: dict[str, str] = Field(default={}, description="Why proxies, proxy_flips or slices is empty.")
+    chance: Chance | None = Field(default=None, description="Set if the model answers at random.")
+    surrogate: SurrogateQuality | None = Field(default=None, description="It stands behind proxy_flips only.")

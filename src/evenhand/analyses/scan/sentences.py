@@ -1,0 +1,64 @@
+"""A scan in plain words."""
+
+from evenhand.analyses.scan.losses import METRIC_NAMES, RATES
+from evenhand.analyses.scan.result import Proxy, ProxyFlip, Slice, Strength
+from evenhand.data.values import describe_group, show
+from evenhand.wording import counted, listed, number, percent
+
+# Features that are no proxies alone are worth a mention from this strength together.
+_JOINTLY = 0.1
+
+
+def proxy_sentence(proxies: list[Proxy], combined: list[Strength]) -> str:
+    """About the attribute that the features predict best."""
+    together = max(combined, key=lambda strength: strength.low)
+    name = together.attribute
+    evident = [proxy for proxy in proxies if proxy.attribute == name and proxy.evident]
+    scale = "where 0 is chance and 1 is certainty"
+    if evident:
+        first = evident[0]
+        return (
+            f"{first.feature} is the strongest proxy for {name}, at {first.strength:.2f} {scale}; "
+            f"all features together reach {together.strength:.2f}."
+        )
+    if together.low >= _JOINTLY:
+        return f"No feature predicts {name} alone, but together they do, at {together.strength:.2f} {scale}."
+    names = listed((strength.attribute for strength in combined), "or")
+    return f"No proxy for {names} was found: all features together reach {together.strength:.2f}, {scale}."
+
+
+def flip_sentence(flip: ProxyFlip, outcome: str | None, surrogate: bool) -> str:
+    """About the worst change."""
+    start = describe_group([flip.attribute], [flip.from_])
+    proxies = f"along with {listed(flip.moved, most=3)}" if flip.moved else "with no proxy among the inputs to move"
+    move = f"Changing {start} to {show(flip.to)}, {proxies},"
+    whose = "the surrogate's" if surrogate else "the model's"
+    unsure = " The rows are too few to confirm or rule out a net effect." if flip.verdict == "inconclusive" else ""
+    if flip.gained is None or flip.lost is None:
+        change = flip.mean_score_change.value or 0
+        effect = f"{'raises' if change > 0 else 'lowers'} {whose} mean prediction by {number(abs(change))}"
+        return (
+            f"{move} {effect if change else f'leaves {whose} mean prediction as it is'} ({flip.rows:,} rows).{unsure}"
+        )
+    if not flip.flip_rate.value:
+        return f"{move} changes none of {whose} decisions for {counted(flip.rows, 'row')}."
+    alone = f" {flip.attribute} alone changes {percent(flip.direct_flip_rate.value or 0)}." if flip.moved else ""
+    return (
+        f"{move} changes {percent(flip.flip_rate.value)} of {whose} decisions: of {counted(flip.rows, 'row')}, "
+        f"{flip.gained:,} gain {outcome} and {flip.lost:,} lose it{';' + alone if alone else '.'}{unsure}"
+    )
+
+
+def slice_sentence(slices: list[Slice], searched: int, outcome: str | None) -> str:
+    confirmed = [found for found in slices if found.verdict == "disparity"]
+    if not confirmed:
+        return f"Of {counted(searched, 'subgroup')} searched, held-out rows confirm none as faring worse than the rest."
+    worst = confirmed[0]
+    assert worst.value is not None and worst.rest is not None
+    written = percent if worst.metric in RATES else number
+    measure = f"share who miss {outcome}" if worst.metric == "unfavourable_rate" else METRIC_NAMES[worst.metric]
+    more = f" It is the worst of {len(confirmed)} confirmed subgroups." if len(confirmed) > 1 else ""
+    return (
+        f"Where {worst.description}, the {measure} is {written(worst.value)}, against {written(worst.rest)} for the "
+        f"rest ({counted(worst.n, 'held-out row')}).{more}"
+    )

@@ -1,0 +1,124 @@
+"""Subgroups that fare worst: found on one half of the rows, and confirmed on the other."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from evenhand.analyses.progress import Progress
+from evenhand.analyses.scan.beam import Rule, Search
+from evenhand.analyses.scan.columns import Column, halves
+from evenhand.analyses.scan.conditions import Menu, describe
+from evenhand.analyses.scan.losses import Loss
+from evenhand.analyses.scan.result import Condition, Figures, Slice
+from evenhand.stats.estimate import Estimate, finite
+from evenhand.stats.intervals import Bounds, difference, mean_bounds, rate_bounds
+from evenhand.wording import listed
+
+# The chance that a scan confirms any slice where none fares worse.
+FALSE_ALARMS = 0.01
+FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    loss: Loss
+    conditions: list[Condition]
+    inside: np.ndarray
+
+
+def find_slices(
+    columns: list[Column], losses: list[Loss], most: int, seed: int, progress: Progress
+) -> tuple[list[Slice], int]:
+    """The slices tested, the worst first, and how many subgroups were searched."""
+    usable = [column for column in columns if not column.identifier]
+    menus = [Menu.of(column, len(usable)) for column in usable]
+    first = halves(len(losses[0].values), seed)
+    candidates: list[_Candidate] = []
+    searched = 0
+    for loss in losses:
+        for rule, count in _discover(menus, loss, first, most):
+            searched += count
+            if rule:
+                conditions = [menus[position].condition(choice) for position, choice in rule]
+                candidates.append(_Candidate(loss, conditions, _inside(menus, rule)))
+                progress(len(candidates) / (most * len(losses)), "Searching for subgroups")
+    tested = [_confirm(candidate, ~first, len(candidates)) for candidate in candidates]
+    return [found for found, _ in sorted(tested, key=lambda pair: (pair[0].verdict, -pair[1]))], searched
+
+
+def _discover(menus: list[Menu], loss: Loss, first: np.ndarray, most: int) -> Iterator[tuple[Rule, int]]:
+    """Each search leaves out the rows of the slices before it, so that one fault is not listed many times over."""
+    free = first & ~np.isnan(loss.values)
+    fewest = int(np.clip(free.sum() // 100, FEWEST_ROWS, 50))
+    for turn in range(most):
+        if free.sum() < 2 * fewest:
+            return
+        search = Search(menus, [menu.bins[free] for menu in menus], loss.sign * loss.values[free], loss.rate, fewest)
+        rule, merit = search.best() or ((), 0.0)
+        yield (rule if merit > 0 or not turn else ()), search.searched
+        if merit <= 0:
+            return
+        free &= ~_inside(menus, rule)
+
+
+def _inside(menus: list[Menu], rule: Rule) -> np.ndarray:
+    return np.logical_and.reduce([menus[position].holds(choice) for position, choice in rule])
+
+
+def _confirm(candidate: _Candidate, held: np.ndarray, tested: int) -> tuple[Slice, float]:
+    """The slice, and how much worse it fares at the least: in points, or in standard deviations of the loss."""
+    loss, known = candidate.loss, ~np.isnan(candidate.loss.values)
+    inside, outside = (loss.values[held & known & side] for side in (candidate.inside, ~candidate.inside))
+    gap, p_value, least = Estimate(), None, -np.inf
+    if min(len(inside), len(outside)) >= 2:
+        alpha = 2 * FALSE_ALARMS / tested
+        bounds = difference(_bounds(inside, loss.rate, alpha), _bounds(outside, loss.rate, alpha))
+        gap = Estimate.of(*map(float, bounds))
+        test = _exact_test if loss.rate else _mean_test
+        p_value = min(1.0, tested * test(loss.sign * inside, loss.sign * outside))
+        least = float(min(loss.sign * bounds.low, loss.sign * bounds.high))
+        least /= 1 if loss.rate else float(loss.values[known].std())
+    found = Slice(
+        columns=[condition.column for condition in candidate.conditions],
+        description=listed(map(describe, candidate.conditions)),
+        conditions=candidate.conditions,
+        metric=loss.metric,
+        difference=gap,
+        p_value=p_value,
+        verdict="disparity" if p_value is not None and p_value <= FALSE_ALARMS and least > 0 else "inconclusive",
+        all_rows=_figures(*(loss.values[known & side] for side in (candidate.inside, ~candidate.inside))),
+        **_figures(inside, outside).model_dump(),
+    )
+    return found, least
+
+
+def _figures(inside: np.ndarray, outside: np.ndarray) -> Figures:
+    value, rest = (finite(side.mean()) if len(side) else None for side in (inside, outside))
+    return Figures(n=len(inside), value=value, rest=rest)
+
+
+def _bounds(values: np.ndarray, rate: bool, alpha: float) -> Bounds:
+    size = np.asarray(len(values))
+    if rate:
+        return rate_bounds(values.mean(), size, alpha)
+    return mean_bounds(values.mean(), values.var(ddof=1), size, alpha)
+
+
+def _exact_test(inside: np.ndarray, outside: np.ndarray) -> float:
+    """Fisher's one-sided test that the rate is higher inside."""
+    from scipy.stats import hypergeom
+
+    hits = inside.sum()
+    return float(hypergeom.sf(hits - 1, len(inside) + len(outside), hits + outside.sum(), len(inside)))
+
+
+def _mean_test(inside: np.ndarray, outside: np.ndarray) -> float:
+    """A one-sided t-test, on the larger of Welch's variance and the pooled one, since skew misleads each in turn."""
+    sizes = np.array([len(inside), len(outside)])
+    pooled = np.concatenate([inside, outside]).var(ddof=1) * (1 / sizes).sum()
+    variance = max(pooled, inside.var(ddof=1) / sizes[0] + outside.var(ddof=1) / sizes[1])
+    if not variance:
+        return 1.0
+    return float(special.stdtr(sizes.min() - 1, (outside.mean() - inside.mean()) / np.sqrt(variance)))
