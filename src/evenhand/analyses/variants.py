@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.levers import Lever, find_lever
-from evenhand.analyses.subject import IMAGE_COLUMN, Subject
+from evenhand.analyses.subject import Subject
+from  import IMAGE_COLUMN
 from evenhand.errors import InputError
 from evenhand.models.base import MatrixModel
 from evenhand.models.decider import Decider, Outputs
