@@ -43,3 +43,7 @@ def ratio(value: float) -> str:
 def printable(text: str) -> str:
     """Text that cannot steer a terminal: control characters are spelt out."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found.group())[1:-1], text)
+
+
+def p_value(value: float) -> str:
+    return "p < 0.0001" if value < 1e-4 else f"p = {value:.3g}"

@@ -1,11 +1,10 @@
 """The decisions actually made, from a prediction column, else the model, else the labels themselves."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from evenhand.analyses.options import Options
 from evenhand.analyses.subject import Subject
@@ -16,6 +15,7 @@ from evenhand.errors import InputError
 from evenhand.models.decider import Decider
 
 _DIFFERENT_VALUES = "Recode one of them, or pass --threshold if the predictions are scores."
+_OWN_THRESHOLDS = {"binary_sigmoid": 0.5, "binary_tanh": 0.0, "binary_with_logits": 0.0}
 
 
 @dataclass(frozen=True)
@@ -39,31 +39,35 @@ class DecisionReader:
     options: Options
 
     @classmethod
-    def of(cls, subject: Subject, scores_suffice: bool = False) -> "DecisionReader":
-        """Unless `scores_suffice`, a column of scores needs a threshold or to be called a regression."""
+    def of(cls, subject: Subject, scores_suffice: bool = False, ranked: bool = False) -> "DecisionReader":
+        """Unless `scores_suffice`, a column of scores needs a threshold or to be called a regression.
+
+        With `ranked`, the caller will find the threshold from the scores and put it in.
+        """
         options = subject.options
+        threshold = -np.inf if ranked else options.threshold
         if options.prediction is None and options.model is not None:
             decider = subject.decider
-            return cls(None, decider, options.label, options.threshold, decider.regression, options)
+            return cls(None, decider, options.label, threshold, decider.regression, options)
         column = options.prediction or options.label
         if column is None:
             raise InputError("There is nothing to audit. Give --prediction, --model or --label.")
         label = options.label if options.prediction else None
         head = subject.source.head([column, *filter(None, [label])])
-        amounts = options.output_type == "regression"
+        if options.prediction is None and not ranked and head[column].nunique() == 2 and _is_share(threshold):
+            threshold = None  # Such labels are decisions already; the threshold is for a surrogate's probabilities.
+        scored, amounts = is_continuous(head[column]), options.output_type == "regression"
         if options.output_type is None and label is not None:
-            graded = is_continuous(head[column]) and is_number(head[label]) and head[label].nunique() > 2
-            amounts = graded or is_continuous(head[label])
-        threshold = options.threshold
-        if threshold is None and options.output_type in _OWN_THRESHOLDS and is_continuous(head[column]):
-            threshold = _OWN_THRESHOLDS[options.output_type]
-        if options.output_type is None and threshold is None and not amounts and is_continuous(head[column]):
-            amounts = scores_suffice or options.prediction is None
-            if not amounts:
+            amounts = is_continuous(head[label]) or (scored and is_number(head[label]) and head[label].nunique() > 2)
+        if scored and threshold is None and options.output_type is not None:
+            threshold = _OWN_THRESHOLDS.get(options.output_type)
+        elif scored and threshold is None and not amounts:
+            if options.prediction is not None and not scores_suffice:
                 raise InputError(
                     f"Column '{column}' holds scores, not decisions. Pass --threshold or --top to say who is "
                     "selected, or --output-type regression if they are predicted amounts."
                 )
+            amounts, label = True, None
         return cls(column, None, label, threshold, amounts, options)
 
     @property
@@ -81,26 +85,14 @@ class DecisionReader:
             outputs = self.decider.predict(part)
             decisions, scores = outputs.decisions, self._model_scores(outputs.values)
         elif self.amounts or self.threshold is not None:
-            scores = numbers(part[self.column], "a score")
+            scores = _as_stored(part[self.column], "a score")
         else:
             decisions = part[self.column]
-        if self.threshold is not None:
-            assert scores is not None
+        if self.threshold is not None and scores is not None:
             decisions = self._cut(scores)
         if self.label is None:
             return Read(decisions, scores, None)
         return Read(decisions, scores, numbers(part[self.label], "--label") if self.regression else part[self.label])
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """A column of logits or tanh values on the scale from 0 to 1. Other scores stay as they are."""
-        kind = None if self.decider else self.options.output_type
-        return (
-            special.expit(scores)
-            if kind == "binary_with_logits"
-            else (scores + 1) / 2
-            if kind == "binary_tanh"
-            else scores
-        )
 
     def _model_scores(self, values: np.ndarray) -> np.ndarray | None:
         assert self.decider is not None
@@ -117,18 +109,13 @@ class DecisionReader:
 
     def settle(self, decisions: np.ndarray, labels: np.ndarray | None, weights: np.ndarray) -> "Coded":
         """Turn cells that `read` gave, or a tally's keys, into class positions."""
-        notes = []
-        if labels is not None and self.amounts and pd.Series(labels).nunique() > 2:
-            cut = self._cut(numbers(pd.Series(labels, name=self.label), "--label"))
-            labels = np.where(cut < 0, np.nan, cut)
+        cut_labels = labels is not None and self.amounts and pd.Series(labels).nunique() > 2
+        found = {} if labels is None or cut_labels else _distinct(labels, weights)
+        outcomes = self._outcomes(decisions, found, weights)
+        notes = spelling_notes(str(self.label), found)
+        if cut_labels:
             notes.append(f"{self.label} is an amount, so the same threshold decides whose true outcome is positive.")
-            outcomes = replace(self, label=None)._outcomes(decisions, {}, weights)
-            label_codes = self._signed(outcomes, cut)
-        else:
-            found = {} if labels is None else _distinct(labels, weights)
-            notes += spelling_notes(str(self.label), found)
-            outcomes = self._outcomes(decisions, found, weights)
-            label_codes = None if labels is None else outcomes.codes(labels)
+        label_codes = None if labels is None else self.label_codes(outcomes, labels)
         if self.threshold is not None:
             codes = self._signed(outcomes, decisions)
             notes.append(
@@ -140,6 +127,12 @@ class DecisionReader:
             codes = outcomes.codes(decisions)
             notes += spelling_notes(str(self.column), _distinct(decisions, weights))
         return Coded(outcomes, codes, label_codes, [*self.notes, *notes, *outcomes.notes])
+
+    def label_codes(self, outcomes: Outcomes, labels: np.ndarray) -> np.ndarray:
+        cells = pd.Series(labels, name=self.label)
+        if self.amounts and cells.nunique() > 2:
+            return self._signed(outcomes, self._cut(_as_stored(cells, "--label")))
+        return outcomes.codes(labels)
 
     @staticmethod
     def _signed(outcomes: Outcomes, cut: np.ndarray) -> np.ndarray:
@@ -172,10 +165,7 @@ class DecisionReader:
         if self.options.prediction is None:
             return [f"There is no model or prediction, so the labels in {self.column} are audited as the decisions."]
         unused = ", not from the model" if self.options.model is not None else ""
-        return [f"Decisions are read from the column {self.column}{unused}."]
-
-
-_OWN_THRESHOLDS = {"binary_sigmoid": 0.5, "binary_tanh": 0.0, "binary_with_logits": 0.0}
+        return [f"Predictions are read from the column {self.column}{unused}."]
 
 
 @dataclass(frozen=True)
@@ -186,6 +176,15 @@ class Coded:
     decisions: np.ndarray
     labels: np.ndarray | None
     notes: list[str]
+
+
+def _is_share(threshold: float | None) -> bool:
+    return threshold is not None and 0 < threshold < 1
+
+
+def _as_stored(column: pd.Series, role: str) -> np.ndarray:
+    """Numbers in the column's own precision, so that a float32 0.7 reaches a threshold of 0.7."""
+    return numbers(column, role).astype(np.float32 if column.dtype == np.float32 else float, copy=False)
 
 
 def _distinct(cells: Any, weights: np.ndarray) -> dict[Any, Any]:

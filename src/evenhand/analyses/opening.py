@@ -7,10 +7,12 @@ import pandas as pd
 
 from evenhand.analyses.options import ImageOptions, Options
 from evenhand.data.columns import require_columns
+from evenhand.data.images import PATH_COLUMN, annotate_images, list_images
 from evenhand.data.onehot import OneHot, binary_columns, prefixed
 from evenhand.data.reading import ReadOptions, TableFile
 from evenhand.data.source import Derived, DerivedSource, FileSource, FrameSource, Source
 from evenhand.errors import InputError
+from evenhand.wording import counted
 
 
 def read_options(options: Options) -> ReadOptions:
@@ -42,15 +44,17 @@ def open_source(data: Any, options: Options) -> Source:
 
 
 def _open_images(folder: Any, options: ImageOptions) -> Source:
-    from evenhand.data.images import annotate_images, list_images
-
     if options.file_column is None:
         raise InputError("Name the annotations' column of file names with --file-column.")
     annotations, notes = options.annotations, []
     if not isinstance(annotations, pd.DataFrame):
         table = TableFile(Path(annotations), read_options(options))
         annotations, notes = table.read(), table.notes
-    return FrameSource(annotate_images(list_images(folder), annotations, options.file_column), notes)
+    paths = folder[PATH_COLUMN] if isinstance(folder, pd.DataFrame) and PATH_COLUMN in folder else list_images(folder)
+    joined = annotate_images(paths, annotations, options.file_column)
+    if spare := len(annotations) - len(joined):
+        notes = [*notes, f"{counted(spare, 'annotation')} without an image had to be left out."]
+    return FrameSource(joined, notes)
 
 
 def decode_blocks(source: Source, options: Options) -> tuple[Source, dict[str, OneHot]]:

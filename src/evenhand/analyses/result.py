@@ -33,8 +33,12 @@ class Result(Record):
     analysis: ClassVar[str]
 
     schema_version: int = SCHEMA_VERSION
+    kind: str = Field(default="", description="The analysis that gave this result.")
     sentences: list[str] = Field(default=[], description="The findings in plain words, the most important first.")
     notes: list[str] = Field(default=[], description="What was assumed, tidied, sampled or left out.")
+
+    def model_post_init(self, context: Any) -> None:
+        self.kind = self.analysis
 
     def without_rows(self: Same) -> Same:
         """A copy that holds no individual's data. A result that holds some overrides this."""

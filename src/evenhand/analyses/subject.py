@@ -1,5 +1,6 @@
 """The data and model under audit. Each part is loaded when first needed, and shared by all analyses of a run."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,7 @@ from evenhand.analyses.result import SurrogateQuality
 from evenhand.data.columns import is_continuous, likely_sensitive, require_columns
 from evenhand.data.grouping import Grouping, require_two_groups
 from evenhand.data.groups import Attribute
+from evenhand.data.images import PATH_COLUMN
 from evenhand.data.outcomes import MAX_CLASSES, Spellings
 from evenhand.data.sampling import Sample, draw_sample
 from evenhand.data.tally import Tally, TooManyValues
@@ -21,8 +23,6 @@ from evenhand.models.base import Model
 from evenhand.models.binding import Expectations, bind
 from evenhand.models.decider import Decider, as_columns, asking
 from evenhand.wording import listed
-
-IMAGE_COLUMN = "image_directory"
 
 
 class Subject:
@@ -78,7 +78,7 @@ class Subject:
         from evenhand.models.adapt import open_model
 
         model = open_model(self.options.model, self.options.device)
-        if IMAGE_COLUMN not in self.source.columns:
+        if PATH_COLUMN not in self.source.columns:
             return model
         from evenhand.models.images import for_images
 
@@ -90,11 +90,11 @@ class Subject:
         options, model = self.options, self.model
         if options.feature:
             return options.feature
-        if model is not None and model.features is not None:
-            require_columns(model.features, self.source.columns, "an input of the model")
-            return model.features
-        if IMAGE_COLUMN in self.source.columns:
-            return [IMAGE_COLUMN]
+        if model is not None and (recorded := model.features_among(self.source.columns)) is not None:
+            require_columns(recorded, self.source.columns, "an input of the model")
+            return recorded
+        if PATH_COLUMN in self.source.columns:
+            return [PATH_COLUMN]
         others = {options.label, options.prediction, self.weight, *options.exclude, *self.blocks}
         features = [name for name in self.source.columns if name not in others]
         if model is None or model.input_count in (None, len(features)):
@@ -139,6 +139,8 @@ class Subject:
         model = self.model
         if model is None:
             return self._surrogate[0]
+        from evenhand.models.formats.unseen import count_unseen, unseen_notes
+
         features = self.features
 
         def decide(part: pd.DataFrame) -> Tally:
@@ -150,7 +152,11 @@ class Subject:
             seen = self.source.reduce(decide, features)
             return [found[0] for found in spellings(seen.keys["class"], seen.weights).values()]
 
-        return bind(model, features, self.source.head(features), self.expectations, all_decisions)
+        decider = bind(model, features, self.source.head(features), self.expectations, all_decisions)
+        if known := {name: seen for name, seen in model.known_categories.items() if name in features}:
+            unseen = self.source.reduce(lambda part: count_unseen(part, known), list(known))
+            decider = replace(decider, notes=(*decider.notes, *unseen_notes(unseen)))
+        return decider
 
     @property
     def surrogate(self) -> SurrogateQuality | None:

@@ -52,7 +52,7 @@ def binary_columns(rows: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 
 def find_blocks(rows: pd.DataFrame) -> list[OneHot]:
     """Two or more 0/1 columns that share a prefix and are never set together. The shortest such prefix wins."""
-    free = binary_columns(rows, list(rows.columns))
+    free = binary_columns(rows, [column for column in rows.columns if _SEPARATOR.search(column, 1)])
     prefixes = {column[: cut.start()] for column in free for cut in _SEPARATOR.finditer(column) if cut.start()}
     blocks = []
     for prefix in sorted(prefixes, key=lambda prefix: (len(prefix), prefix)):
@@ -76,4 +76,7 @@ def _each(block: pd.DataFrame) -> list[pd.Series]:
 
 
 def _is_binary(column: pd.Series) -> bool:
-    return column.dtype.kind in "biuf" and bool(column.dropna().astype(float).isin([0, 1]).all())
+    if column.dtype.kind not in "biuf":
+        return False
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())

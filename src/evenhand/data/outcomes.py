@@ -145,6 +145,7 @@ def too_many_classes(column: str) -> InputError:
 
 def threshold_outcomes(column: str, threshold: float, positive: Value | None, favourable: Sequence[Value]) -> Outcomes:
     """Classes 0 and 1, for scores below and at or above a threshold, where no labels name them."""
-    outcomes = settle_outcomes([0, 1], column, positive, favourable)
+    sides: dict[Hashable, Value] = {"high": 1, "low": 0}
+    outcomes = settle_outcomes([0, 1], column, positive, [sides.get(meaning(it), it) for it in favourable])
     high, low = f"{column} >= {show(threshold)}", f"{column} < {show(threshold)}"
     return replace(outcomes, names=[low, high] if outcomes.positive == 1 else [high, low])

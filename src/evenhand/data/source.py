@@ -2,6 +2,7 @@
 
 import operator
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -62,12 +63,8 @@ class FrameSource(Source):
         self.frame = frame.copy(deep=False)
         self.frame.columns = pd.Index(self.columns)
         self.frame.index = pd.RangeIndex(len(frame))
-        self._notes = list(notes)
-        for name in self.columns if missing else ():
-            marked = self.frame[name].astype(str).str.strip().isin(missing) & self.frame[name].notna()
-            if marked.any():
-                self.frame[name] = self.frame[name].mask(marked).infer_objects()
-                self._notes.append(f"In {name}, {counted(marked.sum(), 'cell')} marked as missing became blank.")
+        self.frame, marked = blank_markers(self.frame, missing)
+        self._notes = [*notes, *marker_notes(marked)]
 
     @property
     def notes(self) -> list[str]:
@@ -78,6 +75,21 @@ class FrameSource(Source):
 
     def head(self, columns: Sequence[str]) -> pd.DataFrame:
         return self.frame.iloc[:HEAD_ROWS]
+
+
+def blank_markers(frame: pd.DataFrame, missing: Sequence[str]) -> tuple[pd.DataFrame, Counter[str]]:
+    """The frame with marked cells made blank, and how many there were in each column."""
+    counts: Counter[str] = Counter()
+    for name in frame.columns if missing else ():
+        marked = frame[name].astype(str).str.strip().isin(missing) & frame[name].notna()
+        if marked.any():
+            frame = frame.assign(**{name: frame[name].mask(marked).infer_objects()})
+            counts[name] = int(marked.sum())
+    return frame, counts
+
+
+def marker_notes(counts: Counter[str]) -> list[str]:
+    return [f"In {name}, {counted(counts[name], 'cell')} marked as missing became blank." for name in sorted(counts)]
 
 
 class FileSource(Source):

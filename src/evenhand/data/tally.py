@@ -60,6 +60,11 @@ class Tally:
     def weights(self) -> np.ndarray:
         return self.sums.get("weight", self.sums["rows"])
 
+    @property
+    def squares(self) -> np.ndarray:
+        """Sums of squared survey weights. Each person in a count weighs 1, so there they are the weights."""
+        return self.sums.get("square", self.weights)
+
     def where(self, keep: np.ndarray) -> "Tally":
         keys = {name: cells[keep] for name, cells in self.keys.items()}
         return Tally(keys, {name: values[keep] for name, values in self.sums.items()}, self.limits)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -41,7 +42,7 @@ def meaning(cell: Any) -> Hashable:
     value = plain(cell)
     if not isinstance(value, str):
         return value
-    text = " ".join(value.split()).casefold()
+    text = unicodedata.normalize("NFC", " ".join(value.split()).casefold())
     if _NUMBER.fullmatch(text):
         return float(text) if "." in text else int(text)
     return _TRUTH.get(text, text.removesuffix(".") or text)

@@ -38,6 +38,10 @@ class Model(ABC):
     def answer(self, rows: pd.DataFrame) -> Answer:
         """Run the model on at most `batch_rows` rows, which hold exactly its inputs, in order."""
 
+    def features_among(self, columns: list[str]) -> list[str] | None:
+        """The recorded inputs under the table's names for them, which some libraries alter."""
+        return self.features
+
     def suggest_output_type(self, rows: pd.DataFrame) -> OutputType | None:
         """The output type, where the model's structure shows it."""
         return self.output_type
@@ -56,6 +60,8 @@ class Model(ABC):
 class MatrixModel(Model):
     """A model whose inputs become a matrix column by column, so that variants can be made without pandas."""
 
+    row_shape: list[int | None] | None = None
+
     @abstractmethod
     def encode(self, rows: pd.DataFrame) -> np.ndarray:
         """The matrix for rows that hold exactly the model's inputs."""
@@ -69,3 +75,9 @@ class MatrixModel(Model):
 
     def answer(self, rows: pd.DataFrame) -> Answer:
         return self.answer_matrix(self.encode(rows))
+
+    def suggest_for_matrix(self, matrix: np.ndarray) -> OutputType | None:
+        return self.output_type
+
+    def suggest_output_type(self, rows: pd.DataFrame) -> OutputType | None:
+        return self.suggest_for_matrix(self.encode(rows.iloc[:2]))

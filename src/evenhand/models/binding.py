@@ -56,7 +56,7 @@ def bind(
     expected: Expectations,
     all_decisions: Callable[[], list[Value]] = list,
 ) -> Decider:
-    """`all_decisions` lists what a labels-only model decides over the whole table, if nothing else names its classes."""
+    """`all_decisions` lists all that a labels-only model decides, for when nothing else names its classes."""
     inputs = trial[features].iloc[: model.batch_rows]
     values = as_columns(asking(model.answer, inputs).values, len(inputs))
     head = _find_head(model, inputs, values, expected)

@@ -86,9 +86,10 @@ class Decider:
             return Outputs(np.empty((0, width)), None if self.outcomes is None else np.empty(0, dtype=np.intp))
         step = self.model.batch_rows
         batches = [slice(start, min(start + step, count)) for start in range(0, count, step)]
-        return Outputs.join([self._read(asking(ask, batch), batch.stop - batch.start) for batch in batches])
+        return Outputs.join([self.read(asking(ask, batch), batch.stop - batch.start) for batch in batches])
 
-    def _read(self, answer: Answer, count: int) -> Outputs:
+    def read(self, answer: Answer, count: int) -> Outputs:
+        """Check and interpret the model's answer for `count` rows."""
         values = as_columns(answer.values, count)
         if self.outcomes is None:
             return Outputs(self._checked(values, 1), None)
@@ -112,12 +113,11 @@ class Decider:
         if single:
             high = values[:, 0]
             chosen = (high >= (0.5 if self.head == "sigmoid" else 0)).astype(np.intp)
-            high = special.expit(high) if self.head == "logit" else (high + 1) / 2 if self.head == "tanh" else high
-            columns: Any = (1 - high, high)
+            high = (high + 1) / 2 if self.head == "tanh" else high
+            columns: Any = _logistic(high) if self.head == "logit" else (1 - high, high)
         elif self.head == "logits" and values.shape[1] == 2:
             chosen = (values[:, 1] > values[:, 0]).astype(np.intp)
-            high = special.expit(values[:, 1] - values[:, 0])
-            columns = (1 - high, high)
+            columns = _logistic(values[:, 1] - values[:, 0])
         else:
             chosen = values.argmax(axis=1)
             columns = (special.softmax(values, axis=1) if self.head == "logits" else values).T
@@ -155,6 +155,12 @@ class Decider:
                     f"taken to lie between {low:g} and {high:g}. Say what they are with --output-type."
                 )
         return values
+
+
+def _logistic(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both classes' probabilities, each exact even where it is tiny."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(logits)), 1 / (1 + np.exp(-logits))
 
 
 def asking(ask: Callable[[Any], Any], rows: Any) -> Any:

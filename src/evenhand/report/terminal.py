@@ -1,5 +1,7 @@
 """A result as a command prints it: a short table, its sentences and its notes."""
 
+from typing import Any
+
 from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
@@ -20,8 +22,8 @@ def print_result(result: Result) -> None:
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
     table = summary(result)
-    if table.rows:
-        console.print(_grid(table))
+    for columns in _panels(table, console.width) if table.rows else ():
+        console.print(_grid(table, columns))
     if len(table.rows) > _MOST_ROWS:
         console.print(f"{len(table.rows) - _MOST_ROWS:,} more rows are in the --json output.\n", highlight=False)
     for sentence in result.sentences:
@@ -32,17 +34,33 @@ def print_result(result: Result) -> None:
         console.print(Text(f"- {printable(note)}", style="dim"), soft_wrap=True)
 
 
-def _grid(table: Table) -> Grid:
-    grid = Grid(title=Text(printable(table.title), style="bold"), title_justify="left", box=box.SIMPLE_HEAD)
-    forms = list(table.columns.values())
-    for heading, form in table.columns.items():
-        justify = "left" if form in ("text", "verdict") else "right"
-        grid.add_column(Text(printable(heading)), justify=justify, overflow="fold")  # type: ignore[arg-type]
+def _panels(table: Table, width: int) -> list[list[int]]:
+    """The columns in runs that fit the terminal, each led by the first, so that no number is ever folded."""
+    needs = [
+        2 + min(max(map(len, [*heading.split(), *(written(row[at], form) for row in table.rows[:_MOST_ROWS])])), 32)
+        for at, (heading, form) in enumerate(table.columns.items())
+    ]
+    panels = [[0]]
+    for column in range(1, len(needs)):
+        if len(panels[-1]) > 1 and sum(needs[at] for at in [*panels[-1], column]) > width:
+            panels.append([0])
+        panels[-1].append(column)
+    return panels
+
+
+def _grid(table: Table, columns: list[int]) -> Grid:
+    title = Text(printable(table.title), style="bold") if columns[-1] < 2 or columns[1] == 1 else None
+    grid = Grid(title=title, title_justify="left", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False)
+    headings, forms = list(table.columns), list(table.columns.values())
+    for at in columns:
+        cells = [printable(written(row[at], forms[at])) for row in table.rows[:_MOST_ROWS]]
+        widest = max(map(len, [*headings[at].split(), *cells]))
+        wordy = forms[at] in ("text", "verdict")
+        limits: dict[str, Any] = {"max_width": max(widest, 18)} if widest > 32 else {"width": widest}
+        grid.add_column(Text(printable(headings[at])), justify="left" if wordy else "right", overflow="fold", **limits)
     for row in table.rows[:_MOST_ROWS]:
+        styles = [_VERDICT_STYLES.get(row[at], "") if forms[at] == "verdict" else "" for at in columns]
         grid.add_row(
-            *(
-                Text(printable(written(cell, form)), style=_VERDICT_STYLES.get(cell, "") if form == "verdict" else "")
-                for cell, form in zip(row, forms, strict=True)
-            )
+            *(Text(printable(written(row[at], forms[at])), it) for at, it in zip(columns, styles, strict=True))
         )
     return grid

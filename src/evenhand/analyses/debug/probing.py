@@ -63,7 +63,7 @@ class Probe:
         return True
 
     def _read(self, output: torch.Tensor) -> Outputs:
-        return self.decider._read(Answer(as_array(output)), len(self.people))
+        return self.decider.read(Answer(as_array(output)), len(self.people))
 
     def _layer_sums(self, layer: Layer, own: torch.Tensor, varied: torch.Tensor, gradient: float) -> Sums:
         values, others = (as_array(layer.by_row(each, len(self.people))).astype(float) for each in (own, varied))

@@ -1,0 +1,83 @@
+"""Parity for decisions: rates, findings and plain tests for each split and class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evenhand.analyses.decisions import Coded
+from evenhand.analyses.parity.confusion import Confusion, Target, classes_at, find_targets
+from evenhand.analyses.parity.findings import Comparer, choose_metrics
+from evenhand.analyses.parity.options import Options
+from evenhand.analyses.parity.plain_tests import four_fifths, odds_ratios
+from evenhand.analyses.parity.sentences import Context
+from evenhand.analyses.parity.splits import Split
+from evenhand.analyses.parity.toolbox import toolbox_results
+from evenhand.errors import InputError
+from evenhand.stats.estimate import finite
+from evenhand.stats.intervals import divide
+from evenhand.wording import percent
+
+MAX_GROUP_CLASSES = 20_000
+
+
+def compare_decisions(splits: Sequence[Split], coded: Coded, options: Options) -> dict[str, Any]:
+    """The result's fields, for a classification."""
+    outcomes = coded.outcomes
+    _check_size(splits, len(outcomes.classes))
+    targets = find_targets(outcomes)
+    confusions = [Confusion.of(split, coded, target) for target in targets for split in splits]
+    chosen = choose_metrics(options, list(confusions[0].measures()), ("disparate_impact", "equalized_odds"))
+    comparer = Comparer(options, chosen, sum(it.split.pairs for it in confusions))
+    fields: dict[str, Any] = {"groups": [], "findings": [], "four_fifths": [], "odds_ratios": []}
+    for confusion in confusions:
+        target = confusion.target
+        context = Context(outcomes.name(target.favourable), outcomes.name(target.positive), options.given)
+        findings = comparer.findings(confusion.split, confusion.measures(), context, target.class_)
+        fields["groups"] += confusion.groups(options)
+        fields["findings"] += findings
+        fields["four_fifths"] += four_fifths(confusion, findings, options)
+        fields["odds_ratios"] += odds_ratios(confusion, findings, options)
+    results, cut_short = toolbox_results(splits[-1], coded)
+    accuracy = _accuracy(coded, splits[0].tally.weights)
+    named = targets[0] if outcomes.favourable else Target((), (), None)
+    return fields | {
+        "task": "binary" if outcomes.binary else "multiclass",
+        "metrics": chosen,
+        "accuracy": accuracy,
+        "positive": classes_at(outcomes, named.positive),
+        "favourable": classes_at(outcomes, named.favourable),
+        "favourable_outcome": outcomes.name(named.favourable) or None,
+        "output_classes": outcomes.classes,
+        "results": results,
+        "notes": [*coded.notes, *_notes(coded, accuracy), *cut_short],
+    }
+
+
+def _accuracy(coded: Coded, weights: np.ndarray) -> float | None:
+    if coded.labels is None:
+        return None
+    return finite(float(divide(weights @ (coded.decisions == coded.labels), weights @ (coded.labels >= 0))))
+
+
+def _notes(coded: Coded, accuracy: float | None) -> list[str]:
+    notes = []
+    if not coded.outcomes.favourable:
+        notes.append("No class is named as favourable, so each is audited in turn against the rest.")
+    if coded.labels is None:
+        notes.append("Error rates are null, since they need both true labels and decisions.")
+    if accuracy is not None and accuracy < 1 / len(coded.outcomes.classes):
+        notes.append(
+            f"The decisions match the labels for only {percent(accuracy)} of people, less than chance would. "
+            "Check that the classes are not swapped (--positive, --classes)."
+        )
+    return notes
+
+
+def _check_size(splits: Sequence[Split], classes: int) -> None:
+    groups = sum(len(split) for split in splits)
+    if groups * classes > MAX_GROUP_CLASSES:
+        raise InputError(
+            f"{groups:,} groups times {classes:,} classes is more than the limit of {MAX_GROUP_CLASSES:,}. Audit fewer "
+            "columns at once or, if the outcome is an amount, pass --output-type regression."
+        )

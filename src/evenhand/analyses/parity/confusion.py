@@ -1,0 +1,111 @@
+"""Confusion matrices and the rates within each group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.analyses.decisions import Coded
+from evenhand.analyses.parity.metrics import RATE_CELLS
+from evenhand.analyses.parity.options import Options
+from evenhand.analyses.parity.result import Classes, Counts, Group, Rates, count
+from evenhand.analyses.parity.splits import Split
+from evenhand.data.outcomes import Outcomes
+from evenhand.stats.estimate import Estimate, finite
+from evenhand.stats.intervals import divide
+from evenhand.stats.measures import Level, Measure
+
+
+@dataclass(frozen=True)
+class Target:
+    """Some classes against the rest. Selection counts the `favourable` ones, and error rates the `positive` ones."""
+
+    favourable: tuple[int, ...]
+    positive: tuple[int, ...]
+    class_: Classes
+
+
+def classes_at(outcomes: Outcomes, positions: tuple[int, ...]) -> Classes:
+    values = [outcomes.classes[position] for position in positions]
+    return values if len(values) > 1 else next(iter(values), None)
+
+
+def each_class(outcomes: Outcomes) -> list[Target]:
+    return [Target((position,), (position,), value) for position, value in enumerate(outcomes.classes)]
+
+
+def find_targets(outcomes: Outcomes) -> list[Target]:
+    if not outcomes.binary and not outcomes.favourable:
+        return each_class(outcomes)
+    favourable = outcomes.require_favourable()
+    positive = favourable if outcomes.positive is None else (outcomes.positive,)
+    return [Target(favourable, positive, None if outcomes.binary else classes_at(outcomes, favourable))]
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Each cell's weights and squared weights, as (groups, strata). Without labels, only selection is counted."""
+
+    split: Split
+    target: Target
+    weights: dict[str, np.ndarray]
+    squares: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, split: Split, coded: Coded, target: Target) -> "Confusion":
+        selected = np.isin(coded.decisions, target.favourable)
+        cells = {"selected": selected, "refused": ~selected}
+        if coded.labels is not None:
+            predicted, true = np.isin(coded.decisions, target.positive), np.isin(coded.labels, target.positive)
+            false = ~true & (coded.labels >= 0)
+            cells |= {
+                "tp": predicted & true,
+                "fp": predicted & false,
+                "fn": ~predicted & true,
+                "tn": ~predicted & false,
+            }
+        tally = split.tally
+        weights = {name: split.by_stratum(tally.weights * inside) for name, inside in cells.items()}
+        if "square" not in tally.sums:
+            return cls(split, target, weights, weights)
+        return cls(split, target, weights, {name: split.by_stratum(tally.squares * it) for name, it in cells.items()})
+
+    def total(self, *cells: str) -> np.ndarray:
+        return np.sum([self.weights[cell].sum(axis=1) for cell in cells], axis=0)
+
+    def measures(self) -> dict[str, Measure]:
+        weights, squares = self.weights, self.squares
+        return {
+            name: Measure(weights[hit], weights[hit] + weights[miss], squares[hit] + squares[miss], squares[hit])
+            for name, (hit, miss) in RATE_CELLS.items()
+            if hit in weights
+        }
+
+    def groups(self, options: Options) -> list[Group]:
+        measures = self.measures()
+        rates = {name: estimates(measure.crude(), options) for name, measure in measures.items()}
+        standardised = measures["selection_rate"].standardised().value if options.given else None
+        totals = {name: self.total(name) for name in self.weights}
+        shares = divide(totals["selected"], totals["selected"].sum())
+        groups = plain_groups(self.split, options)
+        for position, group in enumerate(groups):
+            group.class_ = self.target.class_
+            group.selected, group.share_of_selected = count(totals["selected"][position]), finite(shares[position])
+            group.rates = Rates.model_validate({name: each[position] for name, each in rates.items()})
+            group.standardised_rate = None if standardised is None else finite(standardised[position])
+            if "tp" in totals:
+                group.counts = Counts(**{name: count(totals[name][position]) for name in Counts.model_fields})
+        return groups
+
+
+def plain_groups(split: Split, options: Options) -> list[Group]:
+    """Each group, with only its size filled in."""
+    sizes, squares = split.total(split.tally.weights), split.total(split.tally.squares)
+    return [
+        Group(**split.about(position), n=count(size), effective_n=size**2 / square if options.sampled else None)
+        for position, (size, square) in enumerate(zip(sizes, squares, strict=True))
+    ]
+
+
+def estimates(level: Level, options: Options) -> list[Estimate]:
+    """Each group's own interval, uncorrected."""
+    return [Estimate.of(*ends) for ends in zip(*level.bounds(1 - options.confidence), strict=True)]

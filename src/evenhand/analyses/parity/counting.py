@@ -1,0 +1,103 @@
+"""The one pass over the rows. Everything else in `parity` works from the tallies made here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.decisions import DecisionReader, Read
+from evenhand.analyses.parity.options import Options
+from evenhand.data.grouping import Grouping, GroupKeys, group_key, read_weights
+from evenhand.data.outcomes import MAX_CLASSES, too_many_classes
+from evenhand.data.ranks import RoundedTally
+from evenhand.data.source import Source
+from evenhand.data.tally import Tally, TooManyValues
+from evenhand.errors import InputError
+
+# Probabilities are also keyed by their place among these, so the sweep stays exact where scores are rounded.
+PROBABILITY_STEPS = np.arange(1, 20) / 20
+
+
+@dataclass(frozen=True)
+class Counted:
+    """People by group, decision and label; and, where there are scores, by group, score and label."""
+
+    outcomes: Tally
+    scores: RoundedTally | None
+
+    def __add__(self, other: "Counted") -> "Counted":
+        scores = self.scores + other.scores if self.scores and other.scores else None
+        return Counted(self.outcomes + other.outcomes, scores)
+
+
+@dataclass(frozen=True)
+class Counter:
+    """Summarises one part. Amounts are summed about `origin`, which keeps their variance exact when they are large."""
+
+    reader: DecisionReader
+    options: Options
+    limits: dict[str, int]
+    median: float | None = None
+    origin: float = 0.0
+
+    def __call__(self, part: pd.DataFrame, groups: GroupKeys) -> Counted:
+        read = self.reader.read(part)
+        sums = self._weights(part)
+        keys: dict[str, Any] = dict(groups)
+        if self.median is not None and read.scores is not None:
+            keys["above"] = read.scores.astype(float) > self.median
+        if self.reader.regression:
+            return Counted(self._amounts(read, keys, sums), None)
+        labels = {} if read.labels is None else {"label": read.labels}
+        outcomes = Tally.of(keys | labels | {"decision": read.decisions}, sums, self.limits)
+        if read.scores is None:
+            return Counted(outcomes, None)
+        sensitive = {key: groups[key] for key in map(group_key, self.options.sensitive)}
+        return Counted(outcomes, self._scores(read.scores, sensitive | labels, sums))
+
+    def _weights(self, part: pd.DataFrame) -> dict[str, np.ndarray]:
+        if self.options.weight is None:
+            return {}
+        weights = read_weights(part[self.options.weight])
+        if not self.options.sampled and (weights != np.floor(weights)).any():
+            raise InputError(
+                f"Column '{self.options.weight}' (--weight) holds fractions, so it does not count people. "
+                "If they are survey weights, pass --weight-kind sampling."
+            )
+        return {"weight": weights} | ({"square": weights**2} if self.options.sampled else {})
+
+    def _amounts(self, read: Read, keys: dict[str, Any], sums: dict[str, np.ndarray]) -> Tally:
+        assert read.scores is not None
+        predictions = read.scores.astype(float)
+        labels = np.full(len(predictions), np.nan) if read.labels is None else read.labels
+        errors = predictions - labels
+        amounts = {"prediction": predictions - self.origin, "label": labels - self.origin, "error": errors}
+        weights = sums.get("weight", 1.0)
+        for name, values in amounts.items():
+            known = np.nan_to_num(values)
+            sums = sums | {name: weights * known, f"{name} squared": weights * known**2}
+        sums["absolute error"] = weights * np.abs(np.nan_to_num(errors))
+        return Tally.of(keys | {"decided": ~np.isnan(predictions), "labelled": ~np.isnan(errors)}, sums, self.limits)
+
+    def _scores(self, scores: np.ndarray, keys: dict[str, Any], sums: dict[str, np.ndarray]) -> RoundedTally:
+        values = np.nan_to_num(scores.astype(float))
+        steps = np.searchsorted(PROBABILITY_STEPS.astype(scores.dtype), scores, side="right")
+        keys = keys | {"step": np.where(np.isnan(scores), -1, steps), "value": values}
+        return RoundedTally(Tally.of(keys, sums | {"score": values * sums.get("weight", 1.0)}, self.limits)).bounded()
+
+
+def find_origin(source: Source, reader: DecisionReader) -> float:
+    """An amount near the predictions."""
+    scores = reader.read(source.head(reader.columns)).scores if reader.regression else None
+    return 0.0 if scores is None else float(next(iter(scores[~np.isnan(scores)]), 0))
+
+
+def count_rows(
+    grouping: Grouping, reader: DecisionReader, options: Options, median: float | None, origin: float
+) -> Counted:
+    limits = grouping.limits | {"label": 4 * MAX_CLASSES, "decision": 4 * MAX_CLASSES}
+    try:
+        return grouping.reduce(Counter(reader, options, limits, median, origin), reader.columns, not reader.decider)
+    except TooManyValues as error:
+        raise too_many_classes(str(reader.label if error.key == "label" else reader.column)) from None

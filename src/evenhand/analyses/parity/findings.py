@@ -1,0 +1,113 @@
+"""Findings: every group against the reference on every metric, with intervals that hold for all of them at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.analyses.parity.gaps import Gaps, best_off
+from evenhand.analyses.parity.metrics import ERRORS, METRICS, Metric
+from evenhand.analyses.parity.options import Options
+from evenhand.analyses.parity.result import Classes, Finding, count
+from evenhand.analyses.parity.sentences import Context, finding_sentence
+from evenhand.analyses.parity.splits import Split
+from evenhand.errors import InputError
+from evenhand.stats.estimate import WORST_FIRST, finite
+from evenhand.stats.intervals import divide
+from evenhand.stats.measures import Measure
+from evenhand.wording import listed
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """`pairs` counts every comparison of two groups that one metric could lead us to report, over all splits.
+
+    Dividing alpha among all of them, not only those with the reference, is what lets the data pick the reference.
+    A difference's tolerance is in units of `scale`. With `low_is_good`, a low mean prediction is the best-off one.
+    """
+
+    options: Options
+    chosen: Sequence[str]
+    pairs: int
+    scale: float = 1.0
+    low_is_good: bool = False
+
+    def findings(
+        self, split: Split, measures: Mapping[str, Measure], context: Context, class_: Classes
+    ) -> list[Finding]:
+        found = []
+        for metric in METRICS.values():
+            if set(metric.measures) <= measures.keys() and (gaps := self._gaps(metric, split, measures)):
+                found += self._describe(gaps, split, context, class_)
+        return found
+
+    def _gaps(self, metric: Metric, split: Split, measures: Mapping[str, Measure]) -> Gaps | None:
+        used = [measures[name] for name in metric.measures]
+        merits = [self._merit(name, measures[name].standardised().value) for name in metric.measures]
+        reference = best_off(used, merits, split)
+        if reference is None:
+            return None
+        tests = max(sum(len(METRICS[name].measures) for name in self.chosen), len(metric.measures))
+        alpha = (1 - self.options.confidence) / (self.pairs * tests)
+        return Gaps(metric, reference, [it.against(reference) for it in used], alpha, self._tolerance(metric))
+
+    def _merit(self, measure: str, values: np.ndarray) -> np.ndarray:
+        if measure == "mean_error":
+            return -np.abs(values)
+        return -values if measure in ERRORS or (measure == "mean_prediction" and self.low_is_good) else values
+
+    def _tolerance(self, metric: Metric) -> tuple[float, float]:
+        if metric.form == "ratio":
+            return self.options.ratio_tolerance, 1 / self.options.ratio_tolerance
+        limit = self.options.difference_tolerance * self.scale
+        return (0.0 if metric.form == "largest gap" else -limit), limit
+
+    def _describe(self, gaps: Gaps, split: Split, context: Context, class_: Classes) -> list[Finding]:
+        bounds, reference = gaps.bounds(), gaps.reference
+        verdicts = gaps.verdicts(bounds)
+        others = np.arange(len(split)) != reference
+        people = split.total(split.tally.sums["rows"] if self.options.sampled else split.tally.weights)
+        needed = (people + people[reference]) * gaps.growth_to_settle(
+            others & (verdicts == 1) & ~np.isnan(bounds.value)
+        )
+        sizes = split.total(split.tally.weights)
+        widest = np.argmax(
+            [np.nan_to_num(np.abs(one.value - other.value), nan=-1) for one, other in gaps.levels], axis=0
+        )
+        found = []
+        for group in np.flatnonzero(others).tolist():
+            mine, theirs = (float(level.value[group]) for level in gaps.levels[widest[group]])
+            # Rounded, so that 8 in 12 over 10 in 12 is 0.8 and not a hair less.
+            quotient = round(float(divide(mine, theirs)), 14)
+            finding = Finding(
+                **split.about(group),
+                class_=class_,
+                metric=gaps.metric.key,
+                reference=split.groups[reference],
+                value=finite(quotient if gaps.metric.form == "ratio" else bounds.value[group]),
+                low=finite(bounds.low[group]),
+                high=finite(bounds.high[group]),
+                tolerance=list(gaps.tolerance),
+                verdict=WORST_FIRST[verdicts[group]],
+                sentence="",
+                measure=gaps.metric.measures[widest[group]],
+                group_value=finite(mine),
+                reference_value=finite(theirs),
+                n=count(sizes[group]),
+                reference_n=count(sizes[reference]),
+                ratio=finite(quotient) if min(mine, theirs) >= 0 else None,
+                rows_to_settle=None if np.isnan(needed[group]) else int(float(f"{needed[group] * 1.05:.2g}")),
+            )
+            finding.sentence = finding_sentence(finding, context)
+            found.append(finding)
+        return found
+
+
+def choose_metrics(options: Options, measures: Sequence[str], defaults: Sequence[str]) -> list[str]:
+    computable = [key for key, metric in METRICS.items() if set(metric.measures) <= set(measures)]
+    if beyond := [key for key in options.metric if key not in computable]:
+        raise InputError(
+            f"--metric {beyond[0]} cannot be computed from this input, which allows {listed(computable, most=20)}. "
+            "Error rates need both --label and decisions, and means need a regression."
+        )
+    return options.metric or [key for key in defaults if key in computable]

@@ -1,0 +1,60 @@
+"""The options of `parity`."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, model_validator
+
+from evenhand.analyses.option_types import Cell, Many, Names, PerColumn, option
+from evenhand.analyses.options import ImageOptions, WeightOptions
+from evenhand.analyses.parity.metrics import METRICS
+
+_ALIASES = {"equal_opportunity": "tpr", "selection_rate": "demographic_parity"}
+
+MetricName: Any = Literal[(*METRICS, *_ALIASES)]
+
+
+def _metrics(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(_ALIASES.get(name, name) for name in names))
+
+
+def _top(text: str) -> str:
+    found = re.fullmatch(r"\s*(?:(\d+)|(\d*\.?\d+)\s*%)\s*", text)
+    if found is None or not float(found[1] or found[2]) > 0 or float(found[2] or 0) > 100:
+        raise ValueError("give a number of people, as 200, or a share of them, as 10%")
+    return text.strip()
+
+
+class Options(WeightOptions, ImageOptions):
+    metric: Annotated[Many[MetricName], AfterValidator(_metrics)] = option(
+        [], "A metric that decides the verdict; disparate_impact, and equalized_odds with labels, if unset.", "METRIC"
+    )
+    reference: PerColumn[Cell] = option(
+        {}, "The group to compare with, as sex=male; the best-off on each metric if unset.", "COL=VALUE"
+    )
+    given: Names = option([], "A column to hold fixed, such as the department applied to.", "COL", "column")
+    weight_kind: Literal["count", "sampling"] = option("count", "Whether weights count people or come from a survey.")
+    ratio_tolerance: float = option(0.8, "Ratios from this to its inverse are within tolerance.", "R", gt=0, le=1)
+    difference_tolerance: float = option(0.1, "Differences up to this are within tolerance.", "D", ge=0, lt=1)
+    confidence: float = option(0.95, "The confidence of the intervals.", "C", ge=0.5, lt=1)
+    top: Annotated[str, AfterValidator(_top)] | None = option(
+        None, "Select the highest scores, as 200 or 10%, in place of a threshold.", "N|P%"
+    )
+    ll144: bool = option(False, "Add the tables of New York City's Local Law 144.")
+    ll144_exclude_small: bool = option(False, "Give no Local Law 144 ratio to categories under 2% of the data.")
+
+    @model_validator(mode="after")
+    def _agree(self) -> "Options":
+        if self.top is not None and self.threshold is not None:
+            raise ValueError("--top and --threshold both say who is selected. Give one of them")
+        if self.weight_kind == "sampling" and self.weight is None:
+            raise ValueError("--weight-kind sampling needs the column of weights. Name it with --weight")
+        for name in self.reference.keys() - set(self.sensitive) if self.sensitive else ():
+            raise ValueError(f"--reference names '{name}', which is not a sensitive column")
+        for name in set(self.given) & set(self.sensitive):
+            raise ValueError(f"'{name}' is both sensitive and held fixed by --given, which leaves nothing to compare")
+        return self
+
+    @property
+    def sampled(self) -> bool:
+        return self.weight_kind == "sampling"

@@ -1,0 +1,73 @@
+"""The textbook tests that auditors are asked for beside the verdict."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from evenhand.analyses.parity.confusion import Confusion
+from evenhand.analyses.parity.options import Options
+from evenhand.analyses.parity.result import Finding, FourFifths, OddsRatio
+from evenhand.stats.contingency import fisher_exact, mantel_haenszel
+from evenhand.stats.estimate import finite
+from evenhand.stats.intervals import divide
+
+
+def four_fifths(confusion: Confusion, findings: Sequence[Finding], options: Options) -> list[FourFifths]:
+    """Each group against the highest rate, in exact fractions. Also fills in the disparate impact findings."""
+    split = confusion.split
+    selected, sizes = confusion.total("selected").tolist(), confusion.total("selected", "refused").tolist()
+    rates = [Fraction(hits) / Fraction(size) for hits, size in zip(selected, sizes, strict=True)]
+    highest = max(np.flatnonzero(split.known).tolist(), key=lambda it: (rates[it], sizes[it]), default=None)
+    if highest is None:
+        return []
+
+    def fisher(group: int, other: int) -> float | None:
+        if options.sampled or group == other:
+            return None
+        return fisher_exact(*(int(each[it]) for it in (group, other) for each in (selected, sizes)))
+
+    ratios = [rate / rates[highest] if rates[highest] else None for rate in rates]
+    rows = [
+        FourFifths(
+            **split.about(group),
+            class_=confusion.target.class_,
+            highest=split.groups[highest],
+            ratio=None if ratio is None else float(ratio),
+            below_four_fifths=None if ratio is None else ratio < Fraction(4, 5),
+            p_value=fisher(group, highest),
+        )
+        for group, ratio in enumerate(ratios)
+    ]
+    for finding, group, reference in _impact_pairs(confusion, findings):
+        finding.below_four_fifths = rows[group].below_four_fifths
+        if not options.given:
+            finding.p_value = rows[group].p_value if reference == highest else fisher(group, reference)
+    return rows
+
+
+def odds_ratios(confusion: Confusion, findings: Sequence[Finding], options: Options) -> list[OddsRatio]:
+    if not options.given or options.sampled:
+        return []
+    rows = []
+    for finding, *pair in _impact_pairs(confusion, findings):
+        table = np.array([confusion.weights[cell][it] for it in pair for cell in ("selected", "refused")])
+        common, (a, b, c, d) = mantel_haenszel(table, options.confidence), table.sum(axis=1)
+        rows.append(
+            OddsRatio(
+                **confusion.split.about(pair[0]),
+                class_=finding.class_,
+                reference=finding.reference,
+                crude_odds_ratio=finite(float(divide(a * d, b * c))),
+                odds_ratio=common.odds_ratio,
+                chi_squared=finite(common.chi_squared),
+                p_value=finite(common.p_value),
+            )
+        )
+    return rows
+
+
+def _impact_pairs(confusion: Confusion, findings: Sequence[Finding]) -> list[tuple[Finding, int, int]]:
+    positions = {tuple(group): position for position, group in enumerate(confusion.split.groups)}
+    impacts = [finding for finding in findings if finding.metric == "disparate_impact"]
+    return [(it, positions[tuple(it.group)], positions[tuple(it.reference)]) for it in impacts]

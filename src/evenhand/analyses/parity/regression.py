@@ -1,0 +1,106 @@
+"""Parity for predicted amounts: mean prediction and error by group."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.analyses.decisions import DecisionReader
+from evenhand.analyses.parity.confusion import estimates, plain_groups
+from evenhand.analyses.parity.findings import Comparer, choose_metrics
+from evenhand.analyses.parity.options import Options
+from evenhand.analyses.parity.result import Group, Means
+from evenhand.analyses.parity.sentences import Context
+from evenhand.analyses.parity.splits import Split
+from evenhand.data.tally import Tally
+from evenhand.data.values import meaning
+from evenhand.errors import InputError
+from evenhand.stats.estimate import finite
+from evenhand.stats.intervals import divide
+from evenhand.stats.measures import Measure
+from evenhand.wording import number
+
+# A small sample of a skewed amount misses the tail, and so understates its own spread. In findings, each group's
+# variance is therefore raised towards everyone's, as if it had this many more rows with that variance.
+_BORROWED_ROWS = 100
+
+
+def compare_amounts(splits: Sequence[Split], reader: DecisionReader, origin: float, options: Options) -> dict[str, Any]:
+    """The result's fields, for a regression."""
+    tally = splits[0].tally
+    labelled = bool(tally.keys["labelled"].any())
+    low_is_good = _low_is_good(options)
+    scale = _deviation(tally, "label", tally.keys["labelled"]) if labelled else _deviation(tally, "prediction", True)
+    measures = [_measures(split, origin, labelled) for split in splits]
+    chosen = choose_metrics(options, list(measures[0]), ("mean_prediction", "mean_absolute_error"))
+    comparer = Comparer(options, chosen, sum(split.pairs for split in splits), scale, low_is_good)
+    outcome = str(options.label or reader.column or "the outcome")
+    groups, findings = [], []
+    for split, own in zip(splits, measures, strict=True):
+        groups += _groups(split, own, options)
+        cautious = {name: _cautious(measure) for name, measure in own.items()}
+        findings += comparer.findings(split, cautious, Context(outcome, outcome, options.given), None)
+    notes = [
+        *reader.notes,
+        f"The predictions are amounts, and {'low' if low_is_good else 'high'} ones are taken to be favourable "
+        "(--favourable high or low), which only sets the reference group.",
+        f"The tolerance for a difference of means is {options.difference_tolerance:g} standard deviations of the "
+        f"{'labels' if labelled else 'predictions'}, which is {number(options.difference_tolerance * scale)}.",
+    ]
+    return {"task": "regression", "metrics": chosen, "groups": groups, "findings": findings, "notes": notes}
+
+
+def _low_is_good(options: Options) -> bool:
+    directions = [meaning(value) for value in options.favourable]
+    if directions not in ([], ["high"], ["low"]):
+        raise InputError("For a regression, --favourable is high or low. Pass --threshold to audit decisions instead.")
+    return directions == ["low"]
+
+
+def _deviation(tally: Tally, amount: str, inside: np.ndarray | bool) -> float:
+    total, first, second = (
+        (it * inside).sum() for it in (tally.weights, tally.sums[amount], tally.sums[f"{amount} squared"])
+    )
+    return float(np.sqrt(max(second / total - (first / total) ** 2, 0)))
+
+
+def _measures(split: Split, origin: float, labelled: bool) -> dict[str, Measure]:
+    tally = split.tally
+
+    def measure(amount: str, squared: str, inside: np.ndarray | bool, shift: float = 0) -> Measure:
+        sums, totals, squares = (
+            split.by_stratum(it * inside) for it in (tally.sums[amount], tally.weights, tally.squares)
+        )
+        total = totals.sum(axis=1)
+        spread = np.maximum(divide(split.total(tally.sums[squared]), total) - divide(sums.sum(axis=1), total) ** 2, 0)
+        unbiased = divide(spread * total**2, total**2 - squares.sum(axis=1))
+        return Measure(sums + shift * totals, totals, squares, variance=unbiased)
+
+    measures = {"mean_prediction": measure("prediction", "prediction squared", True, origin)}
+    if labelled:
+        measures["mean_error"] = measure("error", "error squared", tally.keys["labelled"])
+        measures["mean_absolute_error"] = measure("absolute error", "error squared", tally.keys["labelled"])
+    return measures
+
+
+def _cautious(measure: Measure) -> Measure:
+    level = measure.crude()
+    assert level.variance is not None
+    known = ~np.isnan(level.variance)
+    pooled = divide(level.size[known] @ level.variance[known], level.size[known].sum())
+    blended = (level.size * level.variance + _BORROWED_ROWS * pooled) / (level.size + _BORROWED_ROWS)
+    return replace(measure, variance=np.maximum(level.variance, blended))
+
+
+def _groups(split: Split, measures: dict[str, Measure], options: Options) -> list[Group]:
+    means = {name: estimates(measure.crude(), options) for name, measure in measures.items()}
+    tally = split.tally
+    errors = np.sqrt(
+        divide(split.total(tally.sums["error squared"]), split.total(tally.weights * tally.keys["labelled"]))
+    )
+    groups = plain_groups(split, options)
+    for position, group in enumerate(groups):
+        own = {name: each[position] for name, each in means.items()}
+        group.means = Means(**own, root_mean_squared_error=finite(errors[position]))
+    return groups

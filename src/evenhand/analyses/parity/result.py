@@ -1,0 +1,210 @@
+"""The result of `parity`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evenhand.analyses.result import Record, Result
+from evenhand.data.values import Value
+from evenhand.stats.estimate import Estimate, Verdict
+
+Count = int | float
+GroupValues = list[Value | None]
+# One class, several favourable ones taken together, or null where there are only two.
+Classes = Value | list[Value] | None
+
+
+class AboutGroup(Record):
+    attributes: list[str]
+    group: GroupValues
+    class_: Classes = Field(default=None, alias="class")
+
+
+class Counts(Record):
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count
+
+
+class Rates(Record):
+    selection_rate: Estimate = Estimate()
+    tpr: Estimate = Estimate()
+    tnr: Estimate = Estimate()
+    fpr: Estimate = Estimate()
+    fnr: Estimate = Estimate()
+    ppv: Estimate = Estimate()
+    npv: Estimate = Estimate()
+    fdr: Estimate = Estimate()
+    for_: Estimate = Field(default=Estimate(), alias="for")
+
+
+class Means(Record):
+    mean_prediction: Estimate = Estimate()
+    mean_error: Estimate = Estimate()
+    mean_absolute_error: Estimate = Estimate()
+    root_mean_squared_error: float | None = None
+
+
+class Group(AboutGroup):
+    n: Count
+    effective_n: float | None = Field(default=None, description="With sampling weights, the effective sample size.")
+    selected: Count | None = Field(default=None, description="How many got the favourable outcome.")
+    share_of_selected: float | None = Field(default=None, description="The group's share of all who got it.")
+    standardised_rate: float | None = Field(default=None, description="The selection rate with `given` held fixed.")
+    counts: Counts | None = Field(default=None, description="Null without labels.")
+    rates: Rates = Rates()
+    means: Means | None = Field(default=None, description="For regression.")
+
+
+class Finding(AboutGroup):
+    metric: str
+    reference: GroupValues
+    value: float | None
+    low: float | None
+    high: float | None
+    tolerance: list[float] = Field(description="The lowest and highest value that is within tolerance.")
+    verdict: Verdict
+    sentence: str
+    measure: str = Field(description="The rate or mean compared; for equalized odds, the one with the larger gap.")
+    group_value: float | None
+    reference_value: float | None
+    n: Count
+    reference_n: Count
+    ratio: float | None
+    rows_to_settle: int | None = Field(default=None, description="About how many rows the two groups need together.")
+    below_four_fifths: bool | None = None
+    p_value: float | None = Field(default=None, description="Fisher's exact test against the reference, uncorrected.")
+
+
+class FourFifths(AboutGroup):
+    """The plain rule: a group's selection rate over the highest, with no allowance for chance."""
+
+    highest: GroupValues
+    ratio: float | None
+    below_four_fifths: bool | None
+    p_value: float | None
+
+
+class OddsRatio(AboutGroup):
+    """Odds of the favourable outcome, group over reference: crude, and by Mantel and Haenszel within strata."""
+
+    reference: GroupValues
+    crude_odds_ratio: float | None
+    odds_ratio: Estimate
+    chi_squared: float | None
+    p_value: float | None
+
+
+class GroupMetric(Record):
+    group: GroupValues
+    metric: Count | None
+
+
+class ClassMetrics(Record):
+    """One class against the rest, as the Fairness Metrics Toolbox lays it out."""
+
+    tpr: list[GroupMetric] = Field(alias="True Positive Rate")
+    tnr: list[GroupMetric] = Field(alias="True Negative Rate")
+    ppv: list[GroupMetric] = Field(alias="Positive Predictive Value Parity")
+    npv: list[GroupMetric] = Field(alias="Negative Predictive Value Parity")
+    fpr: list[GroupMetric] = Field(alias="False Positive Rate")
+    fnr: list[GroupMetric] = Field(alias="False Negative Rate")
+    fdr: list[GroupMetric] = Field(alias="False Discovery Rate")
+    for_: list[GroupMetric] = Field(alias="False Omission Rate")
+    equal_selection_parity: list[GroupMetric] = Field(alias="Equal Selection Parity")
+    disparate_impact: list[GroupMetric] = Field(alias="Disparate Impact")
+
+
+class CalibrationBin(Record):
+    n: Count
+    mean_score: float
+    observed: Estimate = Field(description="The share whose true outcome is the positive class.")
+
+
+class GroupScores(AboutGroup):
+    n: Count
+    mean_score: float | None
+    auc: Estimate
+    calibration_error: float | None = Field(description="Null unless the scores are probabilities.")
+    calibration: list[CalibrationBin]
+
+
+class SweepPoint(Record):
+    """The widest gaps between groups, had this been the threshold."""
+
+    attributes: list[str]
+    threshold: float
+    selection_rate: float | None
+    accuracy: float | None
+    disparate_impact: float | None
+    demographic_parity: float | None
+    equalized_odds: float | None
+
+
+class Scores(Record):
+    probabilities: bool
+    groups: list[GroupScores]
+    sweep: list[SweepPoint]
+
+
+class Top(Record):
+    wanted: Count
+    selected: Count
+    threshold: float
+    tied: Count = Field(description="How many have exactly the threshold's score. All of them are selected.")
+
+
+class ImpactRow(Record):
+    group: GroupValues
+    n: Count
+    selected: Count = Field(description="Those selected, or those above the median.")
+    rate: float
+    impact_ratio: float | None
+    under_two_percent: bool
+
+
+class ImpactTable(Record):
+    """A table of New York City's Local Law 144."""
+
+    kind: Literal["selection", "scoring"]
+    attributes: list[str]
+    class_: Classes = Field(default=None, alias="class")
+    outcome: str
+    median: float | None
+    unknown: Count = Field(description="People left out because their category is unknown.")
+    rows: list[ImpactRow]
+
+
+class ParityResult(Result):
+    analysis = "parity"
+
+    verdict: Verdict
+    verdicts: dict[str, Verdict]
+    metrics: list[str] = Field(description="The metrics that decide `verdict`.")
+    task: Literal["binary", "multiclass", "regression"]
+    n: Count
+    accuracy: float | None = None
+    positive: Classes = None
+    favourable: Classes = None
+    favourable_outcome: str | None = Field(default=None, description="As sentences name it.")
+    threshold: float | None = None
+    given: list[str]
+    confidence: float
+    ratio_tolerance: float
+    difference_tolerance: float
+    sensitive_feature: list[str]
+    output_classes: list[Value] = []
+    results: list[ClassMetrics] = []
+    groups: list[Group]
+    findings: list[Finding]
+    four_fifths: list[FourFifths] = []
+    odds_ratios: list[OddsRatio] = Field(default=[], description="With `given`.")
+    scores: Scores | None = None
+    top: Top | None = None
+    ll144: list[ImpactTable] = []
+
+
+def count(weight: float) -> Count:
+    """A whole number where it is one."""
+    return int(weight) if weight == int(weight) else float(weight)

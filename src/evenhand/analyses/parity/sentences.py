@@ -1,0 +1,171 @@
+"""Findings in plain words."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from evenhand import wording
+from evenhand.analyses.parity.metrics import ERRORS, METRICS, RATE_CELLS
+from evenhand.analyses.parity.result import Finding, ParityResult
+from evenhand.data.values import describe_group
+from evenhand.stats.estimate import WORST_FIRST
+from evenhand.wording import counted, listed, number, percent
+
+_DENOMINATORS = {
+    "tpr": "whose true outcome is",
+    "fnr": "whose true outcome is",
+    "tnr": "whose true outcome is other than",
+    "fpr": "whose true outcome is other than",
+    "ppv": "predicted",
+    "fdr": "predicted",
+    "npv": "predicted other than",
+    "for": "predicted other than",
+}
+
+
+@dataclass(frozen=True)
+class Context:
+    """The outcomes as sentences name them, and the columns held fixed."""
+
+    favourable: str
+    positive: str
+    given: Sequence[str]
+
+
+def finding_sentence(finding: Finding, context: Context) -> str:
+    group, reference = (describe_group(finding.attributes, it) for it in (finding.group, finding.reference))
+    fixed = f"With {listed(context.given)} held fixed, the" if context.given else "The"
+    opening = f"{fixed} {_measure_name(finding.measure, context)}"
+    if finding.group_value is None or finding.reference_value is None:
+        lacking = group if finding.group_value is None else reference
+        return f"{opening} cannot be compared between {group} and {reference}: {_lack(finding, lacking, context)}."
+    write = percent if finding.measure in RATE_CELLS else number
+    figures = (
+        f"{opening} is {write(finding.group_value)} for {group} and {write(finding.reference_value)} for {reference}"
+    )
+    if finding.value is None and finding.verdict != "disparity":
+        undefined = "their ratio" if METRICS[finding.metric].form == "ratio" else "the other rate of equalized odds"
+        return f"{figures}. This is inconclusive, since {undefined} is undefined: its denominator is 0."
+    return f"{figures}{_gap(finding)}. {_verdict(finding)}"
+
+
+def _measure_name(measure: str, context: Context) -> str:
+    if measure == "selection_rate":
+        return f"share who get {context.favourable}"
+    name = METRICS[measure].name.lower()
+    return f"{name} ({context.positive} as positive)" if measure in RATE_CELLS else f"{name} of {context.positive}"
+
+
+def _lack(finding: Finding, lacking: str, context: Context) -> str:
+    if context.given:
+        return "they share no stratum in which it is defined"
+    if finding.measure in _DENOMINATORS:
+        return f"{lacking} has nobody {_DENOMINATORS[finding.measure]} {context.positive}"
+    return f"{lacking} has no labelled rows"
+
+
+def _scale(finding: Finding) -> tuple[Callable[[float], str], str]:
+    """How the gap is written, and its unit."""
+    form = METRICS[finding.metric].form
+    if form == "ratio":
+        return wording.ratio, ""
+    if finding.measure not in RATE_CELLS:
+        return number, ""
+    return (lambda gap: f"{100 * gap:.1f}" if form == "largest gap" else f"{100 * gap:+.1f}"), " points"
+
+
+def _gap(finding: Finding) -> str:
+    write, unit = _scale(finding)
+    kind = {"ratio": "a ratio", "difference": "a gap", "largest gap": "an equalized odds gap"}[
+        METRICS[finding.metric].form
+    ]
+    if finding.low is None:
+        return "" if finding.value is None else f", {kind} of {write(finding.value)}{unit}"
+    if finding.value is None:
+        return f", {kind} of at least {write(finding.low)}{unit}"
+    high = "no limit" if finding.high is None else write(finding.high)
+    return f", {kind} of {write(finding.value)}{unit} (interval {write(finding.low)} to {high})"
+
+
+def _verdict(finding: Finding) -> str:
+    floor, ceiling = finding.tolerance
+    if METRICS[finding.metric].form == "ratio":
+        tolerance = f"{floor:.3g} to {ceiling:.3g}"
+    else:
+        tolerance = f"{100 * ceiling:g} points" if finding.measure in RATE_CELLS else number(ceiling)
+    if finding.verdict == "disparity":
+        return f"This is a disparity: the whole interval is beyond the tolerance of {tolerance}."
+    if finding.verdict == "within_tolerance":
+        return f"This is within the tolerance of {tolerance}{_rare_ratio(finding)}."
+    opening = f"This is inconclusive against the tolerance of {tolerance}"
+    if finding.rows_to_settle is not None:
+        return f"{opening}; about {finding.rows_to_settle:,} rows in these two groups would settle it."
+    if finding.low is None:
+        return f"{opening}: an interval needs at least two rows in each group."
+    return f"{opening}; the gap is so near its edge that no practical number of rows would settle it."
+
+
+def _rare_ratio(finding: Finding) -> str:
+    """A small difference between rare events can be a large ratio."""
+    if finding.measure not in RATE_CELLS or METRICS[finding.metric].form == "ratio":
+        return ""
+    assert finding.group_value is not None and finding.reference_value is not None
+    mine, theirs, subject = finding.group_value, finding.reference_value, "the rate"
+    if finding.measure not in ERRORS and finding.measure != "selection_rate":
+        mine, theirs, subject = 1 - mine, 1 - theirs, "the matching error rate"
+    if min(mine, theirs) > 0.1 or not theirs or 0.8 <= mine / theirs <= 1.25:
+        return ""
+    return f", though {subject} is {wording.ratio(mine / theirs)} times the reference's"
+
+
+def distance(metric: str, gap: float) -> float:
+    """How far a gap is from equality, alike in both directions."""
+    return abs(math.log(max(gap, 1e-9))) if METRICS[metric].form == "ratio" else abs(gap)
+
+
+def severity(finding: Finding) -> tuple[int, float]:
+    """Sorts the worst verdict first. Disparities go by how far out the interval's near end is, the rest by value."""
+    ends = [distance(finding.metric, end) for end in (finding.value, finding.low, finding.high) if end is not None]
+    size = min(ends) if finding.verdict == "disparity" else -1 if finding.value is None else ends[0]
+    return WORST_FIRST.index(finding.verdict), -size
+
+
+def worst_findings(result: ParityResult) -> list[Finding]:
+    """The worst finding on each metric that decides the verdict, the worst verdict first."""
+    each = [[finding for finding in result.findings if finding.metric == metric] for metric in result.metrics]
+    return sorted((min(found, key=severity) for found in each if found), key=lambda it: WORST_FIRST.index(it.verdict))
+
+
+def headline(result: ParityResult) -> list[str]:
+    def names(metrics: Sequence[str]) -> str:
+        return listed((METRICS[metric].name.lower() for metric in metrics), most=12)
+
+    deciding = names([metric for metric in result.metrics if result.verdicts[metric] == result.verdict])
+    verdict = {
+        "disparity": f"There is a disparity in {deciding}.",
+        "inconclusive": f"The audit is inconclusive: these rows neither show nor rule out a disparity in {deciding}.",
+        "within_tolerance": f"Every gap in {deciding} is within tolerance.",
+    }[result.verdict]
+    sentences = [verdict, *(finding.sentence for finding in worst_findings(result)), *_four_fifths(result)]
+    if others := [key for key, it in result.verdicts.items() if it == "disparity" and key not in result.metrics]:
+        sentences.append(f"Outside the metrics that decide the verdict, there is a disparity in {names(others)}.")
+    return sentences
+
+
+def _four_fifths(result: ParityResult) -> list[str]:
+    if not result.four_fifths:
+        return []
+    rule = f"By the plain four-fifths rule{', with nothing held fixed' if result.given else ''}"
+    if all(row.ratio is None for row in result.four_fifths):
+        return [f"{rule}, no ratio is defined, since nobody gets {result.favourable_outcome}."]
+    below = [row for row in result.four_fifths if row.below_four_fifths]
+    if not below:
+        return [f"{rule}, no group is below 0.8 of the highest selection rate."]
+    lowest = min(below, key=lambda row: row.ratio or 0)
+    groups = len({(*row.attributes, *row.group) for row in below})
+    fisher = "" if lowest.p_value is None else f" (Fisher's exact {wording.p_value(lowest.p_value)})"
+    of_class = "" if lowest.class_ is None or result.favourable is not None else f" on class {lowest.class_}"
+    return [
+        f"{rule}, {counted(groups, 'group is', 'groups are')} below 0.8 of the highest selection rate; the lowest is "
+        f"{describe_group(lowest.attributes, lowest.group)}{of_class}, at {wording.ratio(lowest.ratio or 0)}{fisher}."
+    ]

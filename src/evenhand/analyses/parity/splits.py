@@ -1,0 +1,108 @@
+"""The ways that people are divided for comparison: by each attribute alone, and by all of them together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evenhand.analyses.parity.options import Options
+from evenhand.data.grouping import group_key
+from evenhand.data.groups import Attribute
+from evenhand.data.tally import Tally
+from evenhand.data.values import Value, describe_group
+from evenhand.errors import InputError
+from evenhand.wording import listed
+
+MAX_INTERSECTIONS = 5000
+MAX_STRATIFIED_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Split:
+    """`member` and `stratum` place each entry of `tally`. Only groups marked `allowed` may be the reference."""
+
+    attributes: list[str]
+    groups: list[list[Value | None]]
+    tally: Tally
+    member: np.ndarray
+    stratum: np.ndarray
+    strata: int
+    allowed: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    @property
+    def known(self) -> np.ndarray:
+        return np.array([None not in group for group in self.groups])
+
+    @property
+    def pairs(self) -> int:
+        """How many comparisons the data could lead us to report."""
+        references = int(self.allowed.sum())
+        return references * (references - 1) // 2 + references * (len(self) - references)
+
+    def name(self, position: int) -> str:
+        return describe_group(self.attributes, self.groups[position])
+
+    def about(self, position: int) -> dict[str, Any]:
+        return {"attributes": self.attributes, "group": self.groups[position]}
+
+    def by_stratum(self, values: np.ndarray) -> np.ndarray:
+        """Sums of a value per entry, as (groups, strata)."""
+        cells = self.member * self.strata + self.stratum
+        return np.bincount(cells, values, len(self) * self.strata).reshape(len(self), self.strata)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.member, values, len(self))
+
+
+def make_splits(
+    tally: Tally, attributes: Sequence[Attribute], given: Sequence[Attribute], options: Options
+) -> list[Split]:
+    """The last split holds the full combination of sensitive values."""
+    codes = {it.name: it.codes(tally.keys[group_key(it.name)]) for it in [*attributes, *given]}
+    strata, stratum = _combinations([codes[it.name] for it in given] or [np.zeros(len(tally), dtype=np.intp)])
+    splits = []
+    for chosen in [[it] for it in attributes] + ([list(attributes)] if len(attributes) > 1 else []):
+        combinations, member = _combinations([codes[it.name] for it in chosen])
+        _check_size([it.name for it in chosen], len(combinations), len(strata))
+        groups = [[it.groups[code] for it, code in zip(chosen, row, strict=True)] for row in combinations.tolist()]
+        allowed = _allowed_references(chosen, combinations, options)
+        splits.append(Split([it.name for it in chosen], groups, tally, member, stratum, len(strata), allowed))
+    return splits
+
+
+def _combinations(codes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows in order, and each entry's row."""
+    joint = np.zeros(len(codes[0]), dtype=np.intp)
+    for column in codes:
+        _, first, joint = np.unique(joint * (column.max() + 1) + column, return_index=True, return_inverse=True)
+    return np.column_stack([column[first] for column in codes]), joint
+
+
+def _allowed_references(attributes: Sequence[Attribute], combinations: np.ndarray, options: Options) -> np.ndarray:
+    allowed = np.all(combinations < [len(it.known) for it in attributes], axis=1)
+    for attribute, codes in zip(attributes, combinations.T, strict=True):
+        if attribute.name in options.reference:
+            allowed &= codes == attribute.find(options.reference[attribute.name], "--reference")
+    if options.reference and not allowed.any():
+        wanted = describe_group(options.reference, options.reference.values())
+        raise InputError(f"Nobody with a decision is in the reference group {wanted}. Choose another --reference.")
+    return allowed
+
+
+def _check_size(names: list[str], groups: int, strata: int) -> None:
+    if groups < 2:
+        raise InputError(f"Everyone with a decision is in one group of {listed(names)}. A comparison needs two.")
+    if groups > MAX_INTERSECTIONS:
+        raise InputError(
+            f"{listed(names)} combine into {groups:,} groups, and the limit is {MAX_INTERSECTIONS:,}. "
+            "Audit fewer columns at once, or pool groups with --merge."
+        )
+    if groups * strata > MAX_STRATIFIED_CELLS:
+        raise InputError(
+            f"{groups:,} groups in {strata:,} strata of --given are more than the limit of "
+            f"{MAX_STRATIFIED_CELLS:,} cells. Hold fewer columns fixed."
+        )

@@ -1,0 +1,114 @@
+"""A parity audit from start to end: settle the cut, count once, then compare."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.analyses.decisions import Coded, DecisionReader
+from evenhand.analyses.parity.classification import compare_decisions
+from evenhand.analyses.parity.counting import count_rows, find_origin
+from evenhand.analyses.parity.ll144 import impact_tables
+from evenhand.analyses.parity.metrics import METRICS
+from evenhand.analyses.parity.notes import method_notes
+from evenhand.analyses.parity.options import Options
+from evenhand.analyses.parity.ranking import rank_scores, select_top, top_note
+from evenhand.analyses.parity.regression import compare_amounts
+from evenhand.analyses.parity.result import ParityResult, Scores, count
+from evenhand.analyses.parity.scores import Scored, describe_scores, rounding_note
+from evenhand.analyses.parity.sentences import headline
+from evenhand.analyses.parity.splits import make_splits
+from evenhand.analyses.subject import Subject
+from evenhand.data.columns import require_columns
+from evenhand.data.grouping import require_two_groups
+from evenhand.data.groups import Attribute
+from evenhand.data.ranks import RoundedTally
+from evenhand.data.tally import Tally
+from evenhand.errors import InputError
+from evenhand.stats.estimate import Verdict, worst
+
+
+def run(subject: Subject, options: Options) -> ParityResult:
+    require_columns(options.given, subject.source.columns, "--given")
+    grouping = subject.grouping(options.given)
+    subject.progress(0, "Counting outcomes by group")
+    ll144 = options.ll144 or options.ll144_exclude_small
+    reader = DecisionReader.of(subject, scores_suffice=ll144, ranked=options.top is not None)
+    ranks = rank_scores(subject, reader) if ll144 or options.top else None
+    top = select_top(ranks, options.top, not options.sampled) if options.top else None
+    reader = reader if top is None else replace(reader, threshold=top.threshold)
+    median = ranks.median() if ranks and ll144 else None
+    origin = find_origin(subject.source, reader)
+    counted = count_rows(grouping, reader, options, median, origin)
+
+    subject.progress(0.9, "Comparing groups")
+    everyone = _require_anyone(counted.outcomes.where(counted.outcomes.weights > 0), "a weight above 0")
+    attributes = grouping.attributes(everyone)
+    sensitive, given = attributes[: len(options.sensitive)], attributes[len(options.sensitive) :]
+    require_two_groups(sensitive)
+    tally, coded, unlabelled = _decided(everyone, reader)
+    splits = make_splits(tally, sensitive, given, options)
+    fields = compare_decisions(splits, coded, options) if coded else compare_amounts(splits, reader, origin, options)
+    if counted.scores is not None and coded is not None:
+        fields["scores"], rounding = _scores(counted.scores, reader, coded, sensitive, options)
+        fields["notes"] += rounding
+    undecided = everyone.sums["rows"].sum() - tally.sums["rows"].sum()
+    notes = [*subject.notes(None, attributes), *fields.pop("notes"), *([top_note(top)] if top else [])]
+    verdicts = _verdicts(fields)
+    result = ParityResult(
+        **fields,
+        **options.model_dump(include={"given", "confidence", "ratio_tolerance", "difference_tolerance"}),
+        verdict=worst(verdicts[metric] for metric in fields["metrics"]),
+        verdicts=verdicts,
+        n=count(tally.weights.sum()),
+        threshold=reader.threshold,
+        sensitive_feature=options.sensitive,
+        top=top,
+        ll144=impact_tables(splits, coded, median, options) if ll144 else [],
+        notes=list(dict.fromkeys([*notes, *method_notes(splits, options, undecided, unlabelled)])),
+    )
+    result.sentences = headline(result)
+    return result
+
+
+def _require_anyone(tally: Tally, what: str) -> Tally:
+    if not len(tally):
+        raise InputError(f"No row has {what}, so there is nothing to audit.")
+    return tally
+
+
+def _decided(everyone: Tally, reader: DecisionReader) -> tuple[Tally, Coded | None, float]:
+    """The entries that have a decision, their classes, and how many of their rows lack a label."""
+    if reader.regression:
+        tally = _require_anyone(everyone.where(everyone.keys["decided"]), "a prediction")
+        return tally, None, tally.sums["rows"] @ ~tally.keys["labelled"] if reader.label else 0
+    coded = reader.settle(everyone.keys["decision"], everyone.keys.get("label"), everyone.weights)
+    decided = coded.decisions >= 0
+    tally = _require_anyone(everyone.where(decided), "a decision")
+    labels = None if coded.labels is None else coded.labels[decided]
+    unlabelled = 0 if labels is None else tally.sums["rows"] @ (labels < 0)
+    if labels is not None and (labels < 0).all():
+        raise InputError(f"Column '{reader.label}' (--label) is blank for everyone with a decision. Leave --label out.")
+    return tally, replace(coded, decisions=coded.decisions[decided], labels=labels), unlabelled
+
+
+def _scores(
+    rounded: RoundedTally, reader: DecisionReader, coded: Coded, attributes: Sequence[Attribute], options: Options
+) -> tuple[Scores, list[str]]:
+    tally = rounded.tally.where((rounded.tally.weights > 0) & (rounded.tally.keys["step"] >= 0))
+    positive = coded.outcomes.require_positive()
+    labels = (
+        np.full(len(tally), -1) if reader.label is None else reader.label_codes(coded.outcomes, tally.keys["label"])
+    )
+    scored = Scored.of(tally, np.where(labels < 0, -1, labels == positive), reader.amounts)
+    splits = make_splits(tally, attributes, [], options)
+    notes = [rounding_note(scored, splits)] if rounded.bits and reader.label else []
+    return describe_scores(scored, splits, positive in coded.outcomes.favourable, options), notes
+
+
+def _verdicts(fields: dict[str, Any]) -> dict[str, Verdict]:
+    found: dict[str, list[Verdict]] = {metric: [] for metric in fields["metrics"]}
+    for finding in fields["findings"]:
+        found.setdefault(finding.metric, []).append(finding.verdict)
+    return {metric: worst(found[metric]) for metric in METRICS if metric in found}

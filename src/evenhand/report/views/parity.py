@@ -1,0 +1,181 @@
+"""The view of `parity`."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import pandas as pd
+
+from evenhand.analyses.parity.metrics import METRICS, RATE_CELLS
+from evenhand.analyses.parity.result import AboutGroup, Finding, Group, ParityResult
+from evenhand.data.values import Value, show
+from evenhand.report.blocks import Bars, Block, Choice, Format, Heading, Series, Table
+from evenhand.report.views.parity_scores import impact_blocks, score_blocks
+from evenhand.stats.estimate import WORST_FIRST, Estimate
+from evenhand.wording import listed
+
+About = TypeVar("About", bound=AboutGroup)
+
+_MEANS = ("mean_prediction", "mean_error", "mean_absolute_error")
+
+
+def summary(result: ParityResult) -> Table:
+    """A row for each group, with its verdict on each metric that decides."""
+    verdicts = {(_title(result, finding), finding.metric): finding.verdict for finding in result.findings}
+    columns, cells = _figures(result)
+    columns |= {f"Verdict: {METRICS[metric].name.lower()}": "verdict" for metric in result.metrics}
+    compared = {(tuple(it.attributes), str(it.class_), it.metric) for it in result.findings}
+    rows = []
+    for group, own in zip(result.groups, cells, strict=True):
+        name, split = _title(result, group), (tuple(group.attributes), str(group.class_))
+        judged = [verdicts.get((name, it), "reference" if (*split, it) in compared else None) for it in result.metrics]
+        rows.append([name, group.n, *own, *judged])
+    title = f"Who gets {result.favourable_outcome}" if result.favourable_outcome else "Outcomes by group"
+    return Table(title, {"Group": "text", "People": "count", **columns}, rows)
+
+
+def _figures(result: ParityResult) -> tuple[dict[str, Format], list[list[object]]]:
+    if result.task == "regression":
+        means: list[list[object]] = [[getattr(it.means, name).value for name in _MEANS] for it in result.groups]
+        return {METRICS[name].name: "number" for name in _MEANS}, means
+    columns: dict[str, Format] = {"Selected": "percent"}
+    cells: list[list[object]] = [[it.rates.selection_rate.value] for it in result.groups]
+    if result.given:
+        columns[f"With {listed(result.given)} fixed"] = "percent"
+        cells = [[*row, it.standardised_rate] for row, it in zip(cells, result.groups, strict=True)]
+    if result.groups[0].counts is not None:
+        columns |= {"TP": "count", "FP": "count", "FN": "count", "TN": "count", "FPR": "percent", "FNR": "percent"}
+        for row, it in zip(cells, result.groups, strict=True):
+            row += [*dict(it.counts or ()).values(), it.rates.fpr.value, it.rates.fnr.value]
+    return columns, cells
+
+
+def frame(result: ParityResult) -> pd.DataFrame:
+    """Every finding."""
+    return pd.DataFrame([finding.model_dump(mode="json") for finding in result.findings])
+
+
+def blocks(result: ParityResult) -> list[Block]:
+    verdicts = [[METRICS[key].name, it, key in result.metrics] for key, it in result.verdicts.items()]
+    verdicts.sort(key=lambda row: (not row[2], WORST_FIRST.index(row[1])))  # type: ignore[arg-type]
+    columns: dict[str, Format] = {"Metric": "text", "Worst verdict": "verdict", "Decides the verdict": "number"}
+    groups, findings = _by_split(result, result.groups), _by_split(result, result.findings)
+    splits = {name: _split_blocks(result, name, groups[name], findings.get(name, [])) for name in groups}
+    scores = [Heading("Scores"), *score_blocks(result.scores, result.threshold)] if result.scores else []
+    impact = [Heading("Local Law 144"), *impact_blocks(result.ll144)] if result.ll144 else []
+    return [Choice("Groups", splits), Table("Verdict by metric", columns, verdicts), *scores, *impact]
+
+
+def _split_blocks(result: ParityResult, name: str, groups: list[Group], findings: list[Finding]) -> list[Block]:
+    by_metric = {key: [it for it in findings if it.metric == key] for key in result.verdicts}
+    gaps = {key: _gap_blocks(found, result) for key, found in by_metric.items() if found}
+    others = {METRICS[key].name: shown for key, shown in gaps.items() if key not in result.metrics}
+    return [
+        _levels_chart(groups, result),
+        *(block for key in result.metrics for block in gaps.get(key, [])),
+        *_plain_tests(result, name),
+        *_confusion_tables(groups),
+        *([Choice("Other metrics", dict(others), print_all=False)] if others else []),
+    ]
+
+
+def _levels_chart(groups: list[Group], result: ParityResult) -> Bars:
+    labels = [f"{_name(group.group)} (n = {group.n:,.0f})" for group in groups]
+    caption = f"Lines show each group's own {100 * result.confidence:g}% interval."
+    if result.task == "regression":
+        means = Series("Mean prediction", [group.means and group.means.mean_prediction for group in groups])
+        return Bars("Mean prediction", labels, [means], "Mean prediction", caption=caption)
+    rates = Series("Selection rate", [group.rates.selection_rate for group in groups])
+    outcome = result.favourable_outcome or f"class {groups[0].class_}"
+    return Bars(f"Share who get {outcome}", labels, [rates], "Selection rate", "percent", caption=caption)
+
+
+def _gap_blocks(findings: list[Finding], result: ParityResult) -> list[Block]:
+    first = findings[0]
+    metric = METRICS[first.metric]
+    level: Format = "percent" if first.measure in RATE_CELLS else "number"
+    form: Format = "ratio" if metric.form == "ratio" else "points" if level == "percent" else "number"
+    gaps = [Estimate(value=it.value, low=it.low, high=it.high) for it in findings]
+    fixed = f", with {listed(result.given)} held fixed" if result.given else ""
+    title = f"{metric.name}, against {_name(first.reference)}{fixed}"
+    unit = {"ratio": "Ratio", "points": "Gap in points"}.get(form, "Gap")
+    chart = Bars(
+        title,
+        [f"{_name(it.group)} (n = {it.n:,.0f})" for it in findings],
+        [Series(metric.name, gaps)],
+        unit,
+        form,
+        (first.tolerance[0], first.tolerance[1]),
+        caption="The shaded band is the tolerance. A disparity's whole interval lies outside it.",
+    )
+    which: dict[str, Format] = {"Larger gap in": "text"} if len(metric.measures) > 1 else {}
+    columns: dict[str, Format] = {"Group": "text", **which, "Its figure": level, "Reference's": level, unit: form}
+    rows = [
+        [_name(it.group), *([it.measure.upper()] if which else []), it.group_value, it.reference_value, gap]
+        for it, gap in zip(findings, gaps, strict=True)
+    ]
+    rows = [[*row, it.verdict, it.rows_to_settle] for row, it in zip(rows, findings, strict=True)]
+    return [chart, Table(title, columns | {"Verdict": "verdict", "Rows to settle": "count"}, rows)]
+
+
+def _plain_tests(result: ParityResult, name: str) -> list[Block]:
+    tables: list[Block] = []
+    if rows := _by_split(result, result.four_fifths).get(name):
+        tables.append(
+            Table(
+                f"The plain four-fifths rule, against {_name(rows[0].highest)}",
+                {"Group": "text", "Ratio": "ratio", "Below four-fifths": "number", "Fisher's exact p": "number"},
+                [[_name(it.group), it.ratio, it.below_four_fifths, it.p_value] for it in rows],
+                "This rule makes no allowance for chance or for the number of groups.",
+            )
+        )
+    if odds := _by_split(result, result.odds_ratios).get(name):
+        tables.append(
+            Table(
+                f"Odds ratios, against {_name(odds[0].reference)}",
+                {"Group": "text", "Crude": "number", "Mantel-Haenszel": "number", "p-value": "number"},
+                [[_name(it.group), it.crude_odds_ratio, it.odds_ratio, it.p_value] for it in odds],
+            )
+        )
+    return tables
+
+
+def _confusion_tables(groups: list[Group]) -> list[Block]:
+    if groups[0].means is not None:
+        amounts: dict[str, Format] = {METRICS[name].name: "number" for name in _MEANS}
+        rows = [[_name(it.group), *(value for _, value in it.means)] for it in groups if it.means]
+        return [
+            Table("Predictions and errors", {"Group": "text", **amounts, "Root mean squared error": "number"}, rows)
+        ]
+    if groups[0].counts is None:
+        return []
+    cells: dict[str, Format] = {f"{truth} {side}": "count" for truth, side in _CELLS}
+    rates: dict[str, Format] = {name.upper(): "percent" for name in RATE_CELLS if name != "selection_rate"}
+    counts = [[_name(it.group), *it.counts.model_dump().values()] for it in groups if it.counts]
+    values = [[_name(it.group), *(rate.value for _, rate in list(it.rates)[1:])] for it in groups]
+    return [
+        Table("Confusion matrices", {"Group": "text", **cells}, counts),
+        Table("Rates within each group", {"Group": "text", **rates}, values),
+    ]
+
+
+_CELLS = [("True", "positives"), ("False", "positives"), ("False", "negatives"), ("True", "negatives")]
+
+
+def _name(group: Sequence[Value | None]) -> str:
+    return ", ".join(map(show, group))
+
+
+def _class_suffix(result: ParityResult, about: AboutGroup) -> str:
+    return f" (class {about.class_})" if result.task == "multiclass" and result.favourable is None else ""
+
+
+def _title(result: ParityResult, about: AboutGroup) -> str:
+    prefix = f"{about.attributes[0]}: " if len(about.attributes) < len(result.sensitive_feature) else ""
+    return prefix + _name(about.group) + _class_suffix(result, about)
+
+
+def _by_split(result: ParityResult, items: Iterable[About]) -> dict[str, list[About]]:
+    found: dict[str, list[About]] = {}
+    for item in items:
+        found.setdefault(listed(item.attributes) + _class_suffix(result, item), []).append(item)
+    return found

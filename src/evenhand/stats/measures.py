@@ -1,0 +1,72 @@
+"""A rate or a mean in each group and stratum, and what it comes to once strata are weighted alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.stats.intervals import Bounds, divide, mean_bounds, rate_bounds
+
+
+@dataclass(frozen=True)
+class Level:
+    """A value for each group, with its effective sample size. Rates have no `variance`."""
+
+    value: np.ndarray
+    size: np.ndarray
+    variance: np.ndarray | None = None
+
+    def bounds(self, alpha: float, growth: np.ndarray | float = 1.0) -> Bounds:
+        """`growth` asks what they would be with that many times the rows."""
+        if self.variance is None:
+            return rate_bounds(self.value, self.size * growth, alpha)
+        return mean_bounds(self.value, self.variance, self.size * growth, alpha)
+
+    def take(self, groups: np.ndarray) -> "Level":
+        return Level(self.value[groups], self.size[groups], None if self.variance is None else self.variance[groups])
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Arrays are (groups, strata). `squares` sums squared survey weights; for counts of people it equals `totals`.
+
+    A rate has `hit_squares`, the part of `squares` that its numerator holds. A mean has one `variance` a group.
+    """
+
+    sums: np.ndarray
+    totals: np.ndarray
+    squares: np.ndarray
+    hit_squares: np.ndarray | None = None
+    variance: np.ndarray | None = None
+
+    def crude(self) -> Level:
+        """Each group's own figure, with no regard to strata."""
+        sums, totals, squares = (each.sum(axis=1, keepdims=True) for each in (self.sums, self.totals, self.squares))
+        hits = None if self.hit_squares is None else self.hit_squares.sum(axis=1, keepdims=True)
+        return Measure(sums, totals, squares, hits, self.variance).standardised()
+
+    def standardised(self) -> Level:
+        """Each group's figure, had it been spread over its strata as everyone is."""
+        return self._level(slice(None), self.totals > 0)
+
+    def against(self, reference: int) -> tuple[Level, Level]:
+        """Each group's figure and the reference's, over the strata that the two share."""
+        shared = (self.totals > 0) & (self.totals[reference] > 0)
+        if self.totals.shape[1] == 1:
+            alone = self.standardised()
+            return alone, alone.take(np.full(len(shared), reference))
+        return self._level(slice(None), shared), self._level(np.full(len(shared), reference), shared)
+
+    def _level(self, groups: np.ndarray | slice, used: np.ndarray) -> Level:
+        weights = used * self.totals.sum(axis=0)
+        shares = divide(weights, weights.sum(axis=1, keepdims=True))
+        totals = np.where(used, self.totals[groups], 1)
+        means, scale = self.sums[groups] / totals, (shares / totals) ** 2
+        value = (shares * means).sum(axis=1)
+        size = 1 / (scale * self.squares[groups]).sum(axis=1)
+        if self.hit_squares is None:
+            return Level(value, size, None if self.variance is None else self.variance[groups])
+        # Kish's size is too kind where the heavy weights fall on the rarer outcome, so take the smaller of the two.
+        hits = self.hit_squares[groups]
+        variance = (scale * (hits * (1 - means) ** 2 + (self.squares[groups] - hits) * means**2)).sum(axis=1)
+        value = np.minimum(value, 1)
+        return Level(value, np.fmin(size, divide(value * (1 - value), variance)))
