@@ -33,7 +33,10 @@ export const percent = guarded((value, places = 1) => {
 });
 
 /** The same format with a plus sign, as in signed(number). */
-export const signed = (format) => (value) => (value > 0 ? "+" : "") + format(value);
+export const signed = (format) => (value) => {
+  const text = format(value);
+  return value > 0 && /^[\d.,]*[1-9]/.test(text) ? `+${text}` : text;
+};
 
 /** A difference of two shares, in percentage points. */
 export const points = guarded((value) => `${signed((size) => fixed(size * 100, 1))(value)} pts`);

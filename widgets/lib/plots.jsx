@@ -5,7 +5,9 @@ import { colour, dash, Mark, SeriesSwatch, shade, ShadeSwatch } from "./marks.js
 const drawable = (point) => known(point.x) && known(point.y);
 const coordinates = (points) => ({ xs: points.map(({ x }) => x), ys: points.map(({ y }) => y) });
 const seriesLegend = (series, line) =>
-  series.length > 1 ? series.map(({ name }, index) => [<SeriesSwatch series={index} line={line} />, label(name)]) : [];
+  series.length > 1 || (line && series[0]?.name != null)
+    ? series.map(({ name }, index) => [<SeriesSwatch series={index} line={line} />, label(name)])
+    : [];
 
 /** `bins` are {low, high, count}. A bin that holds anyone is never too thin to see. */
 export function Histogram({ bins, y, ...plot }) {

@@ -24,7 +24,8 @@ export const STYLE = `
 .eh-subhead + .eh-soft { break-after: avoid; }
 .eh-empty { border: 1px dashed #9aa3b0; border-radius: 6px; padding: 12px 14px; color: var(--soft); }
 .eh-lead { background: var(--wash); border-left: 4px solid var(--blue); padding: 10px 14px 6px; margin: 0 0 10px;
-  font-size: 13.5px; break-inside: avoid; }
+  font-size: 13px; break-inside: avoid; }
+.eh-lead > p.eh-headline { font-weight: 650; }
 .eh-columns { display: grid; gap: 0 20px; align-items: start; }
 .eh-figures { display: flex; flex-wrap: wrap; gap: 8px; margin: 8px 0 10px; break-inside: avoid; }
 .eh-figures > div { flex: 1 1 120px; border: 1px solid var(--rule); border-radius: 6px; padding: 7px 10px; }
@@ -34,21 +35,26 @@ export const STYLE = `
   border-radius: 10px; padding: 0 7px 0 5px; font-size: 10.5px; line-height: 16px; font-weight: 600; }
 .eh-verdict svg { width: 1em; height: 1em; flex: none; }
 .eh-verdict.eh-large { font-size: 15px; line-height: 26px; border-radius: 15px; padding: 0 13px 0 10px; gap: 7px; }
+.eh .eh-mark { display: inline-block; flex: none; width: 10px; height: 10px; vertical-align: -1px; }
+.eh-mark-disparity { color: #9b1c2c; }
+.eh-mark-inconclusive { color: #8a5a00; }
+.eh-mark-within_tolerance { color: #1c6650; }
 .eh-disparity { background: #9b1c2c; border-color: #9b1c2c; color: #fff; }
 .eh-inconclusive { background: #fff6e0; border-style: dashed; color: #6b4600; }
 .eh-within_tolerance { background: #fff; color: #1c6650; }
 
 .eh table { width: 100% !important; table-layout: auto !important; break-inside: auto !important;
-  border-collapse: collapse; margin: 4px 0 8px; font-size: 11.5px; font-variant-numeric: tabular-nums; }
+  border-collapse: collapse; margin: 4px 0 8px; font-size: 11.5px; }
 .eh tr { break-inside: avoid; }
 .eh th, .eh td { padding: 3px 6px; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top; }
 .eh th { border-bottom: 1.5px solid var(--ink); font-size: 11px; font-weight: 650; vertical-align: bottom;
   overflow-wrap: normal; }
 .eh th.eh-wrap, .eh td.eh-wrap { min-width: 90px; overflow-wrap: anywhere; }
-.eh .eh-right { text-align: right; }
+.eh .eh-right { text-align: right; font-variant-numeric: tabular-nums; }
+.eh .eh-definitions td { padding: 2px 6px; font-size: 11px; line-height: 1.35; }
 .eh td .eh-soft { font-size: 10px; }
 
-.eh-bars { margin: 4px 0 6px; font-size: 11.5px; line-height: 1.25; font-variant-numeric: tabular-nums; }
+.eh-bars { margin: 4px 0 6px; font-size: 11.5px; line-height: 1.25; }
 .eh-row { display: grid; grid-template-columns: var(--columns); gap: 0 12px; align-items: center; break-inside: avoid; }
 .eh-row > .eh-name { padding: 3px 0; text-align: right; }
 .eh-row .eh-soft { font-size: 10px; }
@@ -56,6 +62,16 @@ export const STYLE = `
   gap: 2px; padding: 4px 0; }
 .eh-track i { position: absolute; top: 0; bottom: 0; }
 .eh-beside { display: flex; gap: 5px; align-items: baseline; line-height: 15px; }
+.eh-tag { padding: 3px 0; }
+.eh-panels .eh-row { column-gap: 18px; }
+.eh-panels .eh-row:has(.eh-cell) { border-top: 1px solid #e6e9ee; }
+.eh-panels .eh-axis span[style="left: 0%;"] { transform: translateX(-6px); }
+.eh-panels .eh-axis span[style="left: 100%;"] { transform: translateX(calc(6px - 100%)); }
+.eh-panels .eh-track { padding: 2px 0; }
+.eh-panels .eh-lane { height: 11px; }
+.eh-panel-titles { align-items: end; margin: 8px 0 2px; font-size: 11px; font-weight: 650; break-after: avoid; }
+.eh-cell { padding-top: 3px; font-size: 10.5px; }
+.eh-cell .eh-beside { flex-wrap: wrap; gap: 0 4px; }
 .eh-lane { position: relative; height: 13px; }
 .eh-grid { border-left: 1px solid #e6e9ee; }
 .eh-base { border-left: 1px solid var(--ink); }

@@ -5,11 +5,11 @@ import { label } from "./format.js";
  * `columns` are {title, cell: (row) => content, numeric, width}. Numeric cells sit right and never wrap;
  * a cell that holds a list shows it as a group's name, and a blank one as "unknown".
  */
-export function Table({ columns, rows }) {
+export function Table({ columns, rows, className }) {
   const shown = columns.filter(Boolean);
   const content = (value) => (isValidElement(value) ? value : label(value));
   return (
-    <table>
+    <table className={className}>
       <thead>
         <tr>
           {shown.map(({ title, numeric, width }, index) => (
@@ -37,6 +37,7 @@ export function Table({ columns, rows }) {
 /** `definitions` are {key, name, meaning, caution}, from widgets/definitions. */
 export const Definitions = ({ definitions }) => (
   <Table
+    className="eh-definitions"
     rows={definitions}
     columns={[
       { title: "Term", width: "21%", cell: ({ name }) => <b>{name}</b> },

@@ -24,6 +24,19 @@ export function Verdict({ verdict, large = false, children }) {
   );
 }
 
+/** A verdict's shape alone, where there is no room for its name. */
+export const VerdictMark = ({ verdict }) =>
+  VERDICTS[verdict] ? (
+    <svg className={`eh-mark eh-mark-${verdict}`} viewBox="0 0 10 10" role="img" aria-label={VERDICTS[verdict][0]}>
+      {VERDICTS[verdict][1]}
+    </svg>
+  ) : null;
+
+export const VERDICT_LEGEND = Object.entries(VERDICTS).map(([verdict, [name]]) => [
+  <VerdictMark verdict={verdict} />,
+  name,
+]);
+
 /** A titled part of a widget. With `keep`, print does not split it across pages. */
 export const Section = ({ title, aside, caption, keep = false, children }) => (
   <div className={`eh-section ${keep ? "eh-keep" : ""}`}>
@@ -68,7 +81,9 @@ export const Lead = ({ verdict, sentences = [] }) =>
         </p>
       )}
       {sentences.map((sentence, index) => (
-        <p key={index}>{sentence}</p>
+        <p key={index} className={index === 0 && sentences.length > 1 ? "eh-headline" : undefined}>
+          {sentence}
+        </p>
       ))}
     </div>
   ) : null;

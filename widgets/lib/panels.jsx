@@ -1,0 +1,58 @@
+import { legendEntries } from "./bars.jsx";
+import { Legend } from "./marks.jsx";
+import { VERDICT_LEGEND, VerdictMark } from "./text.jsx";
+import { Axis, Name, Track, trackScale } from "./track.jsx";
+
+/**
+ * Small bar charts, up to four abreast, that share one column of names. `rows` are {label, n}.
+ * A panel is {title, format, band, limits, cells}, with a cell for each row: {value, low, high, verdict, text, detail, muted}.
+ */
+export function BarPanels({ rows, panels, ...legend }) {
+  const across = Math.min(4, panels.length);
+  const scaled = panels.map((panel) => ({ ...panel, x: trackScale(panel.cells, { ...panel, base: 0, ticks: 4 }) }));
+  const strips = scaled.flatMap((_, index) => (index % across ? [] : [scaled.slice(index, index + across)]));
+  return (
+    <div className="eh-bars eh-panels" style={{ "--columns": `124px repeat(${across}, minmax(0, 1fr))` }}>
+      {strips.map((strip, index) => (
+        <Strip key={index} rows={rows} panels={strip} />
+      ))}
+      <Legend entries={[...VERDICT_LEGEND, ...legendEntries({ intervals: true, band: true, ...legend })]} />
+    </div>
+  );
+}
+
+const Strip = ({ rows, panels }) => (
+  <div className="eh-keep">
+    <div className="eh-row eh-panel-titles">
+      <div />
+      {panels.map(({ title }) => (
+        <div key={title}>{title}</div>
+      ))}
+    </div>
+    {rows.map((row, index) => (
+      <div key={index} className="eh-row">
+        <Name row={row} />
+        {panels.map(({ title, cells, x, band }) => (
+          <Cell key={title} cell={cells[index]} {...{ x, band }} />
+        ))}
+      </div>
+    ))}
+    <div className="eh-row eh-foot">
+      <div />
+      {panels.map(({ title, x, format }) => (
+        <Axis key={title} {...{ x, format }} letters={12} />
+      ))}
+    </div>
+  </div>
+);
+
+const Cell = ({ cell, x, band }) => (
+  <div className="eh-cell">
+    <div className="eh-beside">
+      <VerdictMark verdict={cell.verdict} />
+      {cell.text && <b className="eh-nowrap">{cell.text}</b>}
+      <span className="eh-soft eh-nowrap">{cell.detail}</span>
+    </div>
+    <Track figures={[cell]} base={0} muted={cell.muted} {...{ x, band }} />
+  </div>
+);
