@@ -11,7 +11,7 @@ import pandas as pd
 
 from evenhand.analyses.levers import Lever, find_lever
 from evenhand.analyses.subject import Subject
-from  import IMAGE_COLUMN
+from evenhand.data.images import PATH_COLUMN
 from evenhand.errors import InputError
 from evenhand.models.base import MatrixModel
 from evenhand.models.decider import Decider, Outputs
@@ -39,7 +39,7 @@ class Variants:
     @classmethod
     def of(cls, subject: Subject, decider: Decider | None = None) -> "Variants":
         decider = decider or subject.decider
-        if decider.features == [IMAGE_COLUMN]:
+        if decider.features == [PATH_COLUMN]:
             raise InputError("A sensitive attribute cannot be changed in an image. Use parity for images.")
         levers = [find_lever(subject, attribute, decider.features) for attribute in subject.attributes]
         _require_separate(levers)
