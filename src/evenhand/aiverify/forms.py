@@ -35,7 +35,8 @@ HOST_OPTIONS = [
         "For images, the annotations' column of file names. For tables, empty, NA, or an ID column to join them on.",
     ),
 ]
-_FIRST = ["sensitive", "favourable", "positive", "prediction", "placeholder_model", "threshold"]
+_FIRST = ["sensitive", "favourable", "positive", "prediction", "placeholder_model", "threshold", "top"]
+_FIRST += ["metric", "reference", "given", "weight", "weight_kind"]
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
@@ -69,7 +70,7 @@ def input_schema(name: str) -> dict[str, Any]:
     properties = {FMT_NAMES.get(spec.name, spec.name): _property(spec) for spec in fields(name)}
     return {
         "title": ANALYSES[name].title,
-        "description": f"{ANALYSES[name].question} Fields without a star may stay empty.",
+        "description": f"{ANALYSES[name].question} It needs a ground truth column and a sensitive feature.",
         "type": "object",
         "required": [FMT_NAMES["sensitive"]],
         "properties": properties,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from evenhand.data.reading import TableFile
 from evenhand.data.source import FrameSource
 from evenhand.errors import InputError
 
-Dataset = Path | pd.DataFrame
+Dataset: TypeAlias = Path | pd.DataFrame
 
 TRUTH, ANNOTATIONS = "the ground-truth table", "the annotations"
 

@@ -3,6 +3,7 @@
 import argparse
 import pickle
 from pathlib import Path
+from typing import Any
 
 from evenhand import api
 from evenhand.aiverify.bundle import DEFAULT_NAME, write_bundle
@@ -52,7 +53,12 @@ def _write_loan_book(folder: Path) -> tuple[Path, Path]:
 
 
 def _berkeley() -> None:
-    options = {"label": "decision", "favourable": "admitted", "sensitive": "sex", "weight": "applicants"}
+    options: dict[str, Any] = {
+        "label": "decision",
+        "favourable": "admitted",
+        "sensitive": "sex",
+        "weight": "applicants",
+    }
     _section("Berkeley's graduate admissions, 1973 (Bickel, Hammel and O'Connell, 1975)")
     _say(api.run("parity", admissions(), **options).sentences)
     _section("The same counts, with the department held fixed")
