@@ -8,6 +8,7 @@ import pandas as pd
 from evenhand.analyses.explain.options import ExplainOptions
 from evenhand.analyses.explain.permutation import walk
 from evenhand.analyses.explain.result import Contribution, Gap, GapSide
+from evenhand.analyses.explain.sentences import prominence
 from evenhand.analyses.explain.setting import Setting, spread
 from evenhand.analyses.levers import find_lever
 from evenhand.analyses.subject import Subject
@@ -33,7 +34,7 @@ class _Group:
 
 
 def split_gaps(subject: Subject, setting: Setting, options: ExplainOptions) -> tuple[list[Gap], list[str]]:
-    """Each group against its attribute's reference, the widest gap first, and notes on what was left out."""
+    """Each group against its attribute's reference, the surest wide gap first, and notes on what was left out."""
     if stray := [name for name in options.reference if name not in options.sensitive]:
         raise InputError(
             f"--reference names '{stray[0]}', which is not a sensitive column ({listed(options.sensitive)})."
@@ -55,7 +56,7 @@ def split_gaps(subject: Subject, setting: Setting, options: ExplainOptions) -> t
             groups[code] = _measure(setting, inputs.iloc[members], outputs[members], scores[members], most)
         own = _own_features(subject, attribute, setting)
         found = [_gap(attribute, (code, reference), groups, setting.domain.names, own) for code in others]
-        gaps += sorted(found, key=lambda gap: -abs(gap.total))
+        gaps += sorted(found, key=prominence, reverse=True)
     return gaps, notes
 
 

@@ -94,7 +94,7 @@ class ExplainResult(Result):
     outcome: str | None = Field(description="The outcome whose log-odds are explained.")
     shap: GlobalShap
     lime: GlobalLime
-    gap: list[Gap]
+    gap: list[Gap] = Field(description="Attribute by attribute, the surest wide gap first.")
     rows: list[RowExplanation]
     chance: Chance | None = Field(default=None, description="Set if the model answers at random.")
     surrogate: SurrogateQuality | None = None

@@ -16,14 +16,15 @@ def signed(value: float) -> str:
     return ("+" if value > 0 else "") + number(value)
 
 
+def prominence(gap: Gap) -> tuple[float, bool, float]:
+    """Gaps rank by the least size that their interval allows, so that a tiny group's noise does not lead."""
+    return _least_size(gap), gap.group_rows.rows >= _FEW_ROWS, abs(gap.total)
+
+
 def leading_gaps(gaps: Sequence[Gap]) -> list[Gap]:
-    """Each attribute's surest wide gap, so that a tiny group's noise does not lead. The widest comes first."""
-
-    def weight(gap: Gap) -> tuple[float, bool, float]:
-        return _least_size(gap), gap.group_rows.rows >= _FEW_ROWS, abs(gap.total)
-
+    """Each attribute's most prominent gap, in order of prominence."""
     best: dict[str, Gap] = {}
-    for gap in sorted(gaps, key=weight, reverse=True):
+    for gap in sorted(gaps, key=prominence, reverse=True):
         best.setdefault(gap.attribute, gap)
     return list(best.values())
 

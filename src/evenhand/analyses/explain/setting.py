@@ -8,8 +8,9 @@ import pandas as pd
 from evenhand.analyses.explain.mixer import Mixer
 from evenhand.analyses.explain.options import ExplainOptions
 from evenhand.analyses.explain.output import Output
-from evenhand.analyses.subject import IMAGE_COLUMN, Subject
+from evenhand.analyses.subject import Subject
 from evenhand.data.domain import Domain
+from evenhand.data.images import PATH_COLUMN
 from evenhand.errors import InputError, require
 
 _POOL_ROWS = 2000
@@ -29,7 +30,7 @@ class Setting:
     @classmethod
     def of(cls, subject: Subject, options: ExplainOptions) -> "Setting":
         require("lime.lime_base", "explain")
-        if IMAGE_COLUMN in subject.features:
+        if PATH_COLUMN in subject.features:
             raise InputError("Explanations need a table of features, and this model takes images. Run parity on it.")
         decider = subject.decider
         wanted = max(_POOL_ROWS, options.background, options.shap_rows or 0)

@@ -9,13 +9,14 @@ from evenhand.analyses.decisions import DecisionReader, decide_rows
 from evenhand.analyses.levers import find_lever
 from evenhand.analyses.scan import flips, proxies, slices
 from evenhand.analyses.scan.columns import Column, read_columns
-from evenhand.analyses.scan.losses import METRIC_NAMES, choose_losses
+from evenhand.analyses.scan.losses import METRIC_NAMES, OUTCOMES, choose_losses
 from evenhand.analyses.scan.options import ScanOptions
 from evenhand.analyses.scan.result import ProxyFlip, ScanResult
 from evenhand.analyses.scan.sentences import flip_sentence, proxy_sentence, slice_sentence
 from evenhand.analyses.steadiness import find_chance
-from evenhand.analyses.subject import IMAGE_COLUMN, Subject
+from evenhand.analyses.subject import Subject
 from evenhand.data.groups import Attribute
+from evenhand.data.images import PATH_COLUMN
 from evenhand.data.sampling import Sample, draw_sample
 from evenhand.errors import InputError
 from evenhand.stats.estimate import WORST_FIRST
@@ -26,7 +27,7 @@ _PARTS |= {"proxy_flips": "There is no proxy-aware flip test"}
 
 
 def run(subject: Subject, options: ScanOptions) -> ScanResult:
-    if IMAGE_COLUMN in subject.source.columns:
+    if PATH_COLUMN in subject.source.columns:
         raise InputError("A scan needs a table of features, and this data is images. Run parity on it.")
     features, sample = _features_and_rows(subject, options)
     scan = _Scan(subject, options, sample.rows, read_columns(sample.rows[features], list(subject.blocks.values())))
@@ -56,18 +57,19 @@ def _features_and_rows(subject: Subject, options: ScanOptions) -> tuple[list[str
 
 
 def _sentences(result: ScanResult) -> list[str]:
-    """Findings come before the parts that found nothing."""
-    said = []
+    """Findings come first. A subgroup with poor outcomes may simply be less qualified, so it follows the others."""
+    said: list[tuple[float, str]] = []
     if result.slices_searched:
-        confirmed = any(found.verdict == "disparity" for found in result.slices)
-        said.append((confirmed, slice_sentence(result.slices, result.slices_searched, result.outcome)))
+        worst = next((found for found in result.slices if found.verdict == "disparity"), None)
+        weight = 0 if worst is None else 0.5 if worst.metric in OUTCOMES else 1
+        said.append((weight, slice_sentence(result.slices, result.slices_searched, result.outcome)))
     if result.combined:
         said.append((any(proxy.evident for proxy in result.proxies), proxy_sentence(result.proxies, result.combined)))
     for flip in result.proxy_flips[:1]:
         said.append((flip.verdict == "disparity", flip_sentence(flip, result.outcome, result.surrogate is not None)))
     if result.chance:
         said.append((True, result.chance.sentence))
-    return [sentence for _, sentence in sorted(said, key=lambda pair: not pair[0])]
+    return [sentence for _, sentence in sorted(said, key=lambda pair: -pair[0])]
 
 
 def _blank() -> ScanResult:

@@ -19,6 +19,7 @@ METRIC_NAMES: dict[SliceMetric, str] = {
     "high_prediction": "mean prediction",
 }
 RATES = ("error_rate", "fpr", "fnr", "unfavourable_rate")
+OUTCOMES = ("unfavourable_rate", "low_prediction", "high_prediction")
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """A scan in plain words."""
 
-from evenhand.analyses.scan.losses import METRIC_NAMES, RATES
+from evenhand.analyses.scan.losses import METRIC_NAMES, OUTCOMES, RATES
 from evenhand.analyses.scan.result import Proxy, ProxyFlip, Slice, Strength
 from evenhand.data.values import describe_group, show
 from evenhand.wording import counted, listed, number, percent
 
 # Features that are no proxies alone are worth a mention from this strength together.
 _JOINTLY = 0.1
+OUTCOMES_CAVEAT = "This compares outcomes, not errors, so it may reflect merit."
 
 
 def proxy_sentence(proxies: list[Proxy], combined: list[Strength]) -> str:
@@ -58,6 +59,7 @@ def slice_sentence(slices: list[Slice], searched: int, outcome: str | None) -> s
     written = percent if worst.metric in RATES else number
     measure = f"share who miss {outcome}" if worst.metric == "unfavourable_rate" else METRIC_NAMES[worst.metric]
     more = f" It is the worst of {len(confirmed)} confirmed subgroups." if len(confirmed) > 1 else ""
+    more += f" {OUTCOMES_CAVEAT}" if worst.metric in OUTCOMES else ""
     return (
         f"Where {worst.description}, the {measure} is {written(worst.value)}, against {written(worst.rest)} for the "
         f"rest ({counted(worst.n, 'held-out row')}).{more}"

@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 
 from evenhand.analyses.scan.flips import NET_TOLERANCE
-from evenhand.analyses.scan.losses import METRIC_NAMES, RATES
+from evenhand.analyses.scan.losses import METRIC_NAMES, OUTCOMES, RATES
 from evenhand.analyses.scan.result import ProxyFlip, ScanResult, Slice, Strength
+from evenhand.analyses.scan.sentences import OUTCOMES_CAVEAT
 from evenhand.data.values import describe_group, show
 from evenhand.report.blocks import Bars, Block, Choice, Format, Heading, Series, Table, Text, Tile, Tiles, written
 from evenhand.stats.estimate import Estimate
@@ -59,7 +60,7 @@ def _tiles(result: ScanResult) -> Tiles:
         tiles.append(Tile("Subgroups confirmed", confirmed, "count", f"of {len(result.slices)} tested"))
     for proxy in result.proxies[:1]:
         tiles.append(
-            Tile("Strongest proxy", f"{proxy.strength:.2f}", "text", f"{proxy.feature}, for {proxy.attribute}")
+            Tile("Strongest proxy", round(proxy.strength, 2), "number", f"{proxy.feature}, for {proxy.attribute}")
         )
     for flip in [flip for flip in result.proxy_flips[:1] if flip.gained is not None]:
         tiles.append(Tile("Flips with proxies", flip.flip_rate.value, "percent", _change(flip)))
@@ -88,6 +89,7 @@ def _slices(result: ScanResult) -> list[Block]:
         caption = (
             "Figures come from the held-out half. Subgroups rank by the least difference that the interval allows."
         )
+        caption += f" {OUTCOMES_CAVEAT}" if metric in OUTCOMES else ""
         found.append(Table(f"Subgroups tested on {name}", columns, rows, caption))
     return found
 
@@ -112,7 +114,7 @@ def _proxies(result: ScanResult, together: Strength) -> Bars:
 def _flips(flips: list[ProxyFlip]) -> list[Block]:
     labels = [_change(flip) for flip in flips]
     moved = {flip.attribute: listed(flip.moved, most=30) or "nothing" for flip in flips}
-    caption = " ".join(f"With {name} moves {proxies}." for name, proxies in moved.items())
+    caption = " ".join(f"Changed along with {name}: {proxies}." for name, proxies in moved.items())
     if flips[0].gained is None:
         series = [Series("Change", [flip.mean_score_change for flip in flips])]
         rows = [[_change(flip), flip.rows, flip.mean_score_change, flip.verdict] for flip in flips]
