@@ -7,7 +7,7 @@ DEFINITIONS = [
         "effect",
         "Effect",
         "The mean absolute change in score when one neuron alone takes its value from the person's variant: the same "
-        "row with other sensitive values.",
+        "row with other sensitive values. Flips are the share of decisions that this changes.",
         "Effects do not add up, as neurons can cancel or need each other. A narrow layer shares the same change among "
         "fewer neurons, so each has more.",
     ),

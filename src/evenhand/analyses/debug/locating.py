@@ -3,20 +3,22 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from evenhand.analyses.debug import pictures, ranking
 from evenhand.analyses.debug.options import DebugOptions
-from evenhand.analyses.debug.pairs import encode_pairs
+from evenhand.analyses.debug.pairs import encode_pairs, score_name
 from evenhand.analyses.debug.probing import Probe, Sums
 from evenhand.analyses.debug.result import DebugResult
 from evenhand.analyses.progress import Progress
 from evenhand.analyses.steadiness import find_chance
 from evenhand.analyses.stopping import Stopper
-from evenhand.analyses.subject import IMAGE_COLUMN, Subject
+from evenhand.analyses.subject import Subject
 from evenhand.analyses.surrogate import mimic
 from evenhand.analyses.variants import Variants
 from evenhand.errors import InputError
 from evenhand.models.decider import Decider
+from evenhand.models.formats.captured import CapturedModel
 from evenhand.models.layers import Layer, find_layers
 from evenhand.models.network import Network
 from evenhand.stats.intervals import mean_estimate
@@ -32,25 +34,31 @@ _BATCH = 1000
 
 
 def locate(subject: Subject, options: DebugOptions) -> DebugResult:
-    if IMAGE_COLUMN in subject.features:
-        raise InputError("debug needs a table: an image has no variant. Use parity for images.")
     variants, rows = Variants.of(subject), subject.sample.at_most(_USUAL_ROWS).rows
-    result = DebugResult(attributes=options.sensitive, notes=[*subject.notes(variants.decider), *variants.notes])
-    if chance := find_chance(variants.decider, rows):
+    decider = variants.decider
+    notes = [*subject.notes(decider), *variants.notes]
+    result = DebugResult(attributes=options.sensitive, score=score_name(decider), notes=notes)
+    if chance := find_chance(decider, rows):
         return result.model_copy(update={"chance": chance, "sentences": [chance.sentence, chance.remedy]})
-    if isinstance(variants.decider.model, Network):
-        result.surrogate = subject.surrogate
-    elif any(np.ptp(outputs.values, axis=1).any() for _, outputs in variants.batches(rows)):
+    network = decider.model.network if isinstance(decider.model, CapturedModel) else decider.model
+    if isinstance(network, Network):
+        decider, result.surrogate = replace(decider, model=network), subject.surrogate
+    elif _moves_scores(variants, rows):
         decider, result.surrogate = mimic(subject)
-        variants = replace(variants, decider=decider)
         result.notes = [*subject.notes(decider), *variants.notes]
     else:
         # A mimic's neurons would show nothing but its own errors.
         result.rows, result.score_change = len(rows), mean_estimate(np.zeros(len(rows)))
         result.sentences = [*ranking.sentences(result), "There is nothing to locate, so no mimic was trained."]
         return result
-    _examine(result, subject, options, variants)
+    _examine(result, subject, options, replace(variants, decider=decider))
     return result
+
+
+def _moves_scores(variants: Variants, rows: pd.DataFrame) -> bool:
+    """Whether any row's variants differ by more than rounding."""
+    scores = (outputs.values for _, outputs in variants.batches(rows))
+    return any(not np.allclose(each, each[:, :1], rtol=1e-6, atol=0) for each in scores)
 
 
 def _examine(result: DebugResult, subject: Subject, options: DebugOptions, variants: Variants) -> None:
@@ -113,13 +121,11 @@ def _measure(
 
 
 def _notes(result: DebugResult, variants: Variants, total: int, seed: int) -> list[str]:
-    notes, outcomes = [], variants.decider.outcomes
+    notes = []
     if result.rows < total:
         notes.append(f"Neurons are tested on a random {result.rows:,} of the {total:,} rows (seed {seed}).")
     if variants.count > 2:
         notes.append("Each person is set beside one of their variants, drawn at random.")
-    if outcomes is not None and not outcomes.binary and not outcomes.favourable:
-        notes.append("No class is named with --favourable, so each change is that of the class which changes most.")
     if wide := [layer.name for layer in result.layers if len(layer.neurons) < layer.width]:
         notes.append(
             f"Every neuron is tested, but only the strongest {ranking.MOST_LISTED} of {listed(wide)} are listed."

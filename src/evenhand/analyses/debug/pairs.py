@@ -25,6 +25,15 @@ def encode_pairs(variants: Variants, rows: pd.DataFrame, random: np.random.Gener
     return people, others
 
 
+def score_name(decider: Decider) -> str:
+    outcomes = decider.outcomes
+    if decider.regression or outcomes is None:
+        return "the prediction"
+    if outcomes.favourable or outcomes.binary:
+        return f"the probability of {outcomes.name(outcomes.favourable or (1,))}"
+    return "the probability of the class that changes most"
+
+
 def score_changes(decider: Decider, before: Outputs, after: Outputs) -> np.ndarray:
     """Each person's absolute change in score. With no favourable class, that of the class which changes most."""
     if decider.outcomes is not None and decider.outcomes.favourable:

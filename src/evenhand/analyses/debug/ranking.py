@@ -46,19 +46,19 @@ def strongest(layers: list[HiddenLayer]) -> list[Suspect]:
 
 def sentences(result: DebugResult) -> list[str]:
     names, whole = listed(result.attributes), result.score_change.value
-    where = "" if result.surrogate is None else " of the surrogate"
+    network = "the network" if result.surrogate is None else "the surrogate"
     if not whole:
-        found = [f"Changing {names} alone moved no score{where} for the {result.rows:,} people tested."]
+        found = [f"Changing only {names} left {result.score} the same for all {result.rows:,} people tested."]
         if result.strongest:
-            found.append(f"Some neurons carry it, {_named(result.strongest[0])} most, but they cancel out.")
+            found.append(f"Some of {network}'s neurons carry it, {_named(result.strongest[0])} most, but they cancel.")
         return found
-    found = [f"Changing {names} alone moves the score{where} by {number(whole)} on average."]
     if result.strongest:
-        found[:0] = _leader_sentences(result, names, where)
+        found = _leader_sentences(result, names, network)
     elif result.stopped:
-        found.insert(0, "The run ended before any neuron that carries the change was found.")
+        found = [f"The run ended before it found a neuron of {network} that carries {names}."]
     else:
-        found.insert(0, f"No single neuron{where} moves the score: {names} takes another path, or needs several.")
+        found = [f"No single neuron of {network} carries {names} to the score: it takes another path, or several."]
+    found.append(f"Through all of {network}, changing only {names} moves the score by {number(whole)} on average.")
     if layer := max((it for it in result.layers if it.sensitivity), key=lambda it: it.sensitivity or 0, default=None):
         found.append(
             f"Layer {layer.name} is the most sensitive: there, a person's variant lies "
@@ -67,15 +67,15 @@ def sentences(result: DebugResult) -> list[str]:
     return found
 
 
-def _leader_sentences(result: DebugResult, names: str, where: str) -> list[str]:
+def _leader_sentences(result: DebugResult, names: str, network: str) -> list[str]:
     leader, *rest = result.strongest
     effect = leader.effect
     untested = any(neuron.effect.value is None for layer in result.layers for neuron in layer.neurons)
-    among = ", among those tested" if untested else ""
+    among = f"Of the neurons tested in {network}" if untested else f"In {network}"
     interval = f" (95% interval {number(effect.low or 0)} to {number(effect.high)})" if effect.high is not None else ""
     found = [
-        f"The strongest carrier of {names}{among} is {_named(leader)}{where}: taking its value from a person's "
-        f"variant, it alone moves the score by {number(effect.value or 0)} on average{interval}."
+        f"{among}, {_named(leader)} carries {names} most strongly: through it alone, {result.score} moves by "
+        f"{number(effect.value or 0)} on average{interval}."
     ]
     if close := [_named(other) for other in rest if (other.effect.high or 0) >= (effect.low or 0)]:
         found.append(f"Its interval overlaps with {listed(close, most=2)}, so the order among them is uncertain.")

@@ -58,6 +58,7 @@ class DebugResult(Result):
     analysis = "debug"
 
     attributes: list[str]
+    score: str = Field(description="What the score is, in words.")
     rows: int = Field(default=0, description="How many people the figures are averaged over.")
     score_change: Estimate = Field(default=Estimate(), description="The mean absolute change from person to variant.")
     strongest: list[Suspect] = Field(default=[], description="The neurons with most effect, over all layers.")

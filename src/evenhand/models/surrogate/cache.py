@@ -52,6 +52,7 @@ def fingerprint(examples: Examples, recipe: Recipe) -> str:
     return digest.hexdigest()
 
 
+@torch.inference_mode(False)
 def load(folder: Path, key: str, device: str | None = None) -> Surrogate | None:
     """None if the entry is missing or in any way damaged. The archive's checksums cover every array."""
     try:
