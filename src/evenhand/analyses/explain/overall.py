@@ -10,7 +10,7 @@ from evenhand.analyses.explain.setting import Setting, spread
 from evenhand.analyses.explain.shapley import shapley_values
 from evenhand.data.domain import Feature, Quantity
 
-_COALITIONS = 32
+COALITIONS = 32
 _PLOTTED_ROWS = 150
 _PLOTTED_FEATURES = 10
 _SWARM_BINS = 60
@@ -21,7 +21,7 @@ def global_shap(setting: Setting, count: int | None) -> GlobalShap:
     count = count or int(np.clip(4500 // len(features), 30, 300))
     rows, background = setting.pool.iloc[spread(setting.pool_outputs, count, random)], len(setting.background)
     mixer = setting.mixer(setting.background, rows)
-    values, explainer = shapley_values(mixer, background, _COALITIONS, setting.seed)
+    values, explainer = shapley_values(mixer, background, COALITIONS, setting.seed)
     plotted = spread(mixer.own[background:], _PLOTTED_ROWS, random)
     leading = np.argsort(-np.abs(values).mean(axis=0), kind="stable")[:_PLOTTED_FEATURES]
     return GlobalShap(

@@ -49,7 +49,10 @@ def find_slices(
 
 
 def _discover(menus: list[Menu], loss: Loss, first: np.ndarray, most: int) -> Iterator[tuple[Rule, int]]:
-    """Each search leaves out the rows of the slices before it, so that one fault is not listed many times over."""
+    """Each search leaves out the rows of the slices before it, so that one fault is not listed many times over.
+
+    Yields a rule, or () if it is not worth a test, and the subgroups scored. The first is tested however weak it is.
+    """
     free = first & ~np.isnan(loss.values)
     fewest = int(np.clip(free.sum() // 100, FEWEST_ROWS, 50))
     for turn in range(most):
@@ -57,10 +60,15 @@ def _discover(menus: list[Menu], loss: Loss, first: np.ndarray, most: int) -> It
             return
         search = Search(menus, [menu.bins[free] for menu in menus], loss.sign * loss.values[free], loss.rate, fewest)
         rule, merit = search.best() or ((), 0.0)
-        yield (rule if merit > 0 or not turn else ()), search.searched
+        if not rule or (turn and merit <= 0):
+            yield (), search.searched
+            return
+        inside = _inside(menus, rule)
+        # A rule may be narrow among the rows that are left, and yet describe most people.
+        yield (() if turn and len(rule) > 1 and inside.mean() > 0.5 else rule), search.searched
         if merit <= 0:
             return
-        free &= ~_inside(menus, rule)
+        free &= ~inside
 
 
 def _inside(menus: list[Menu], rule: Rule) -> np.ndarray:
