@@ -70,7 +70,7 @@ class PixelModel(ImageModel):
 
     def __init__(self, model: MatrixModel, size: tuple[int, int] | None) -> None:
         super().__init__(model)
-        shape = getattr(model, "row_shape", None) or [3, None, None]
+        shape = model.row_shape or [3, None, None]
         if len(shape) != 3:
             raise InputError(
                 "The model takes rows of numbers, not images. Wrap it in a function that opens the paths in "

@@ -64,8 +64,10 @@ class DelimitedSource(GridSource):
         with self.text() as stream:
             for _ in range(self._lines_above):
                 stream.readline()
-            while block := stream.read(BLOCK_CHARACTERS):
+            size = BLOCK_CHARACTERS // 4 + 1  # callers often want only the first rows
+            while block := stream.read(size):
                 yield self._to_end_of_row(block + stream.readline(), stream)
+                size = BLOCK_CHARACTERS
 
     def _to_end_of_row(self, block: str, stream: IO[str]) -> str:
         quoted = re.compile(rf'(?:^|(?<=[\n{re.escape(self.delimiter)}])) *"[^"]*(?:""[^"]*)*("?)')
