@@ -72,6 +72,13 @@ class Portal:
         assert not drawn.faults, "\n".join(drawn.faults)
         return drawn.text
 
+    def printed(self):
+        """Whether the page last drawn would be in the printed report."""
+        self.page.emulate_media(media="print")
+        visible = self.page.locator(".standard-report-page").is_visible()
+        self.page.emulate_media(media="screen")
+        return visible
+
     def take_errors(self):
         errors = self._errors.copy()
         self._errors.clear()

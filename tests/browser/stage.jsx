@@ -5,7 +5,7 @@ import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { faults } from "./faults.js";
 
-const root = createRoot(document.querySelector(".react-grid-item"));
+const root = createRoot(document.querySelector(".grid-item-root"));
 const draw = (element) => flushSync(() => root.render(element));
 
 function Form({ Block, initial, isEditing }) {

@@ -115,3 +115,9 @@ def test_the_trees_reasons_are_printed_but_a_sample_tree_is_ignored_beside_a_rea
     assert reason not in portal.show("parity_interpretation", results, sample)
     del sample["fairness_tree"]["sample_data"]
     assert reason in portal.show("parity_interpretation", results, sample)
+
+
+@pytest.mark.parametrize("ll144", [False, True])
+def test_a_page_that_does_not_apply_is_not_printed(portal, ll144):
+    portal.show("parity_ll144", run(loan_book(200), sensitive=["sex"], label="approved", ll144=ll144))
+    assert portal.printed() == ll144

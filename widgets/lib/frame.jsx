@@ -8,7 +8,7 @@ import { STYLE } from "./style.js";
 export function Frame({ host, analysis, title, view: View, standalone = false }) {
   const found = findResult(host, analysis);
   return (
-    <div className="eh">
+    <div className={found.audit && !found.result ? "eh eh-skipped" : "eh"}>
       <style dangerouslySetInnerHTML={{ __html: STYLE }} />
       <div className="eh-head">
         <div className="eh-title" role="heading" aria-level="2">
@@ -25,9 +25,8 @@ export function Frame({ host, analysis, title, view: View, standalone = false })
 export const NotApplicable = ({ children }) => <div className="eh-empty eh-spare">{children}</div>;
 
 function Missing({ analysis, audit, skipped }) {
-  // The audit's cover prints every reason, so these pages are spare.
-  if (skipped) return <NotApplicable>The audit skipped this analysis. {skipped}</NotApplicable>;
-  if (audit) return <NotApplicable>The chosen audit did not include this analysis.</NotApplicable>;
+  if (skipped) return <div className="eh-empty">The audit skipped this analysis. {skipped}</div>;
+  if (audit) return <div className="eh-empty">The chosen audit did not include this analysis.</div>;
   const algorithms = analysis === "audit" ? "evenhand_audit" : `evenhand_${analysis} or evenhand_audit`;
   return <div className="eh-empty">No result is chosen. Run {algorithms}, then choose its result for this report.</div>;
 }

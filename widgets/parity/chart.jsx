@@ -1,4 +1,4 @@
-import { Bars, count, known, listed, percent, pValue, Section, Table } from "../lib/index.js";
+import { Bars, count, known, label, listed, percent, pValue, Section, Table } from "../lib/index.js";
 import { compared, intervalName, look, outcomeName, positiveName, same, splitName, splits, within } from "./reading.js";
 import { mirrorNote, selection, whyAbsent } from "./selection.js";
 
@@ -54,7 +54,8 @@ function Gaps({ result, split }) {
       : { value: equal, muted: true, tag: "Reference" }),
   }));
   const bandName = `Tolerance, ${chart.band.map((end) => chart.format(end)).join(" to ")}`;
-  return <Bars {...{ rows, bandName, ...chart }} intervalName={intervalName(result)} />;
+  const labelWidth = rows.some((row) => label(row.label).length > 50) ? 240 : 180;
+  return <Bars {...{ rows, bandName, labelWidth, ...chart }} intervalName={intervalName(result)} />;
 }
 
 function tag(result, split, { metric, measure, value, group, reference }) {

@@ -1,9 +1,9 @@
 import { Caption, count, known, Section, Sentences, Table, Verdict } from "../lib/index.js";
-import { look } from "./reading.js";
+import { look, splits } from "./reading.js";
 import { mirrorNote, selection, whyAbsent } from "./selection.js";
 
 const WORST_FIRST = ["disparity", "inconclusive", "within_tolerance"];
-const MOST_SENTENCES = 6;
+const [FEW, MOST] = [3, 8];
 
 export function Interpretation(props) {
   const { metrics, context, fromTree } = selection(props);
@@ -32,28 +32,32 @@ export function Interpretation(props) {
 }
 
 function Metric({ metric, result }) {
-  const hidden = metric.findings.length - MOST_SENTENCES;
+  const sentences = metric.findings.length ? worstSentences(metric.findings) : [];
   return (
     <Section title={metric.leaf?.name ?? metric.name} aside={<Verdict verdict={metric.verdict} />} keep>
       <p>
         {[metric.leaf ? `The aim: ${metric.leaf.aim}` : metric.meaning, mirrorNote(metric)].filter(Boolean).join(" ")}
       </p>
       {metric.steps?.length > 0 && <Reasons steps={metric.steps} />}
-      {metric.findings.length ? <Sentences sentences={worstSentences(metric.findings)} /> : <p>{whyAbsent(result)}</p>}
+      {sentences.length ? <Sentences sentences={sentences} /> : <p>{whyAbsent(result)}</p>}
       <Caption>
-        {hidden > 0 && `These are the ${MOST_SENTENCES} worst of ${count(metric.findings.length)} comparisons. `}
+        {sentences.length < metric.findings.length &&
+          `The charts show all ${count(metric.findings.length)} comparisons. `}
         {metric.caution}
       </Caption>
     </Section>
   );
 }
 
+/** The worst finding for each attribute, so that small intersections do not crowd them out, and the few worst of all. */
 function worstSentences(findings) {
   const { equal } = look(findings);
   const size = ({ value }) => (known(value) ? Math.abs(value - equal) : -1);
   const rank = ({ verdict }) => WORST_FIRST.indexOf(verdict);
   const sorted = [...findings].sort((a, b) => rank(a) - rank(b) || size(b) - size(a));
-  return sorted.slice(0, MOST_SENTENCES).map(({ sentence }) => sentence);
+  const leaders = splits(sorted).map(({ items }) => items[0]);
+  const shown = new Set([...new Set([...leaders, ...sorted])].slice(0, Math.min(MOST, Math.max(FEW, leaders.length))));
+  return sorted.filter((finding) => shown.has(finding)).map(({ sentence }) => sentence);
 }
 
 const Reasons = ({ steps }) => (

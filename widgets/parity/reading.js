@@ -45,7 +45,9 @@ export function look(findings) {
   const shared = { band: tolerance, level: amounts ? number : percent };
   if (RATIOS.includes(metric)) {
     const format = (value) => ratio(value, [0.8, ...tolerance]);
-    return { ...shared, equal: 1, format, limits: [0, 1.2 * largest], axis: "Ratio to the reference" };
+    // A reference whose own figure is 0 has no ratio, even to itself.
+    const equal = findings.some(({ reference_value }) => reference_value) ? 1 : null;
+    return { ...shared, equal, format, limits: [0, 1.2 * largest], axis: "Ratio to the reference" };
   }
   const gap = { ...shared, equal: 0, limits: [-2 * largest, 2 * largest] };
   if (amounts) return { ...gap, format: signed(number), axis: "Difference from the reference" };

@@ -63,6 +63,7 @@ function advice(result, keys) {
     open.length > 0 &&
       `Do not read the inconclusive result for ${names(open)} as a pass. Test more rows, or pool small groups that belong together.`,
     !disparities.length &&
+      !open.length &&
       "Even rates between groups do not show that individuals are treated alike. Check that with the flip and qid analyses.",
     "Record why these metrics and tolerances suit this use, and audit again when the model or the population changes.",
   ].filter(Boolean);
