@@ -1,19 +1,21 @@
 """What each group of a sensitive attribute puts into the model's inputs."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evenhand.analyses.carriers import Carriers, find_carriers
 from evenhand.analyses.subject import Subject
-from evenhand.data.columns import numbers
+from evenhand.data.columns import is_number, numbers
 from evenhand.data.groups import Attribute
 from evenhand.data.ranks import Ranks
 from evenhand.data.source import Source
 from evenhand.data.summaries import Patterns
 from evenhand.data.tally import Tally, TooManyValues
-from evenhand.data.values import plain, show
+from evenhand.data.values import Value, meaning, plain, quoted, show
 from evenhand.errors import InputError
 from evenhand.wording import listed
 
@@ -39,6 +41,25 @@ class Lever:
         """Each row's position among the known groups, and -1 if it has none."""
         codes = self.attribute.codes(rows[self.attribute.name])
         return np.where(codes < len(self.settings), codes, -1)
+
+    def with_values(self, values: Sequence[Value]) -> "Lever":
+        """This lever with further groups, for values that no row has."""
+        attribute, name = self.attribute, self.attribute.name
+        if attribute.edges or self.columns != [name]:
+            raise InputError(f"--extra-values needs {name} to be a single input of the model, and not binned.")
+        numeric = is_number(pd.Series(np.asarray(self.settings[name])).infer_objects())
+        new = {meaning(value): value for value in values if meaning(value) not in attribute.code_by_meaning}
+        if None in new or (numeric and not all(isinstance(key, int | float) for key in new)):
+            raise InputError(
+                f"--extra-values gives {name} a value of the wrong kind. It has {quoted(attribute.known)}."
+            )
+        if not new:
+            return self
+        added: list[Any] = list(new) if numeric else [show(value) for value in new.values()]
+        groups = [*attribute.known, *added, *attribute.groups[len(attribute.known) :]]
+        settings = pd.DataFrame({name: [*self.settings[name], *added]})
+        note = f"Variants of {name} also take {quoted(added)}, which no row has."
+        return Lever(replace(attribute, groups=groups), settings, self.mixed, (*self.notes, note))
 
 
 def find_lever(subject: Subject, attribute: Attribute, features: list[str]) -> Lever:

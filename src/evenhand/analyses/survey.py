@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.analyses.option_types import option
+from evenhand.analyses.option_types import Cell, CommaList, PerColumn, option
 from evenhand.analyses.options import SurrogateOptions
 from evenhand.analyses.progress import Listener
 from evenhand.analyses.steadiness import CHECKED_ROWS, Chance, find_chance
@@ -30,7 +30,19 @@ Summariser = Callable[[pd.DataFrame], Iterable[tuple[pd.DataFrame, S]]]
 
 
 class SurveyOptions(SurrogateOptions):
+    extra_values: PerColumn[CommaList[Cell]] = option(
+        {}, "Values of a sensitive column to try although no row has them, as age=8.", "COL=A,B"
+    )
     worst: int = option(10, "How many of the worst rows the result shows.", "N", ge=0, le=1000)
+
+
+def prepare_variants(subject: Subject, options: SurveyOptions) -> Variants:
+    with subject.progress.span(0, _training_share(subject)):
+        return Variants.of(subject).with_values(options.extra_values, options.seed)
+
+
+def _training_share(subject: Subject) -> float:
+    return 0.5 if subject.options.model is None else 0
 
 
 @dataclass(frozen=True)
@@ -77,9 +89,10 @@ class Survey:
         def summarise_part(part: pd.DataFrame) -> S:
             return reduce(operator.add, (meter.passed(*batch) for batch in summarise(part[columns])))
 
-        if self.sampled:
-            return summarise_part(self.sample.rows)
-        return self.subject.source.reduce(summarise_part, columns)
+        with self.subject.progress.span(_training_share(self.subject), 1):
+            if self.sampled:
+                return summarise_part(self.sample.rows)
+            return self.subject.source.reduce(summarise_part, columns)
 
     @property
     def notes(self) -> list[str]:
@@ -93,7 +106,8 @@ class Survey:
     @property
     def unseen_sentences(self) -> list[str]:
         """That some attributes are no inputs, so that a zero is not read as a clean bill."""
-        names = [lever.attribute.name for lever in self.variants.levers if not lever.columns]
+        inputs = [*self.variants.decider.features, *(it.attribute.name for it in self.variants.levers if it.columns)]
+        names = [name for name in self.columns if name not in inputs]
         if not names:
             return []
         verb, them = ("is no input", "it") if len(names) == 1 else ("are no inputs", "them")

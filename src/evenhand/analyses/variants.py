@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ import pandas as pd
 from evenhand.analyses.levers import Lever, find_lever
 from evenhand.analyses.subject import Subject
 from evenhand.data.images import PATH_COLUMN
+from evenhand.data.values import Value
 from evenhand.errors import InputError
 from evenhand.models.base import MatrixModel
 from evenhand.models.decider import Decider, Outputs
@@ -44,6 +45,18 @@ class Variants:
         levers = [find_lever(subject, attribute, decider.features) for attribute in subject.attributes]
         _require_separate(levers)
         return cls(decider, levers, _combinations(levers, subject.options.seed))
+
+    def with_values(self, extra: Mapping[str, Sequence[Value]], seed: int) -> "Variants":
+        """The engine that also tries values that no row has, given by attribute."""
+        names = [lever.attribute.name for lever in self.levers]
+        if stray := [name for name in extra if name not in names]:
+            raise InputError(f"--extra-values names '{stray[0]}', which is not a sensitive column ({listed(names)}).")
+        if not extra:
+            return self
+        levers = [
+            it.with_values(extra[name]) if name in extra else it for name, it in zip(names, self.levers, strict=True)
+        ]
+        return Variants(self.decider, levers, _combinations(levers, seed))
 
     def only(self, lever: int) -> "Variants":
         """The engine that varies one attribute. Variant j is then that attribute's group j."""
@@ -215,5 +228,4 @@ def _combinations(levers: Sequence[Lever], seed: int) -> np.ndarray:
     if math.prod(sizes) <= MAX_COMBINATIONS:
         return np.indices(sizes).reshape(len(sizes), -1).T
     drawn = np.random.default_rng(seed).integers(sizes, size=(16 * MAX_COMBINATIONS, len(sizes)))
-    first_seen = np.sort(np.unique(drawn, axis=0, return_index=True)[1])
-    return np.unique(drawn[first_seen[:MAX_COMBINATIONS]], axis=0)
+    return np.unique(pd.DataFrame(drawn).drop_duplicates().to_numpy()[:MAX_COMBINATIONS], axis=0)

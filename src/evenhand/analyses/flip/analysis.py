@@ -15,9 +15,9 @@ from evenhand.analyses.flip.sentences import result_notes, sentences
 from evenhand.analyses.flip.totals import ChangeTotals, score_scale
 from evenhand.analyses.flip.trials import Shift, Swap
 from evenhand.analyses.option_types import PerColumn, option, pairs
+from evenhand.analyses.overwriting import require_new_file
 from evenhand.analyses.subject import Subject
-from evenhand.analyses.survey import Survey, SurveyOptions
-from evenhand.analyses.variants import Variants
+from evenhand.analyses.survey import Survey, SurveyOptions, prepare_variants
 from evenhand.data.export import write_rows
 from evenhand.data.summaries import Worst, joined
 from evenhand.models.decider import Decider
@@ -93,9 +93,8 @@ class _Tester:
 
 
 def run(subject: Subject, options: FlipOptions) -> FlipResult:
-    training = 0.5 if subject.options.model is None else 0
-    with subject.progress.span(0, training):
-        variants = Variants.of(subject)
+    require_new_file(options.flipped_rows, "--flipped-rows", subject)
+    variants = prepare_variants(subject, options)
     decider, outcomes = variants.decider, variants.decider.outcomes
     if outcomes is not None and outcomes.binary:
         outcomes.require_favourable()
@@ -107,8 +106,7 @@ def run(subject: Subject, options: FlipOptions) -> FlipResult:
     moves, starts = [move for some in each for move in some], np.cumsum([0, *map(len, each)]).tolist()
     steady, scale = survey.chance is None, score_scale(decider, survey.sample.rows)
     tester = _Tester(decider, trials, starts, scale, options.worst if steady else 0, exporting and steady)
-    with subject.progress.span(training, 1):
-        findings = survey.reduce(tester, "Changing one attribute at a time")
+    findings = survey.reduce(tester, "Changing one attribute at a time")
     if options.flipped_rows is not None:
         write_rows(options.flipped_rows, exported(joined(findings.exported or [findings.worst.rows]), decider, moves))
     changes = findings.totals.changes(decider, moves, steady)
@@ -139,10 +137,11 @@ def _counts(rows: int, flipped: int, decided: bool) -> dict[str, Any]:
 
 
 def _strongest(changes: list[FlipChange]) -> list[int]:
-    """By the low end of the flip rate's interval, so that a tiny group does not lead by luck. Shifts are kept."""
+    """By the low end of the flip rate's interval, so that no tiny group leads by luck. Each attribute stays."""
 
     def effect(at: int) -> tuple[float, float]:
         return changes[at].flip_rate.low or 0, abs(changes[at].mean_score_change or 0)
 
     ranked = sorted((at for at, change in enumerate(changes) if change.rows), key=effect, reverse=True)
-    return [at for place, at in enumerate(ranked) if place < _STRONGEST or changes[at].shift is not None]
+    leaders = {(changes[at].attribute, changes[at].shift): at for at in reversed(ranked)}.values()
+    return [at for place, at in enumerate(ranked) if place < _STRONGEST or at in leaders]

@@ -67,12 +67,12 @@ class FlipResult(Result):
     analysis = "flip"
 
     rows: int = Field(description="The rows that the figures cover.")
-    classes: list[Value] = []
+    classes: list[Value] = Field(description="The decisions that the model can make.")
     favourable: str | None = Field(default=None, description="The outcome that is gained or lost.")
     flipped: int | None = Field(default=None, description="Rows whose decision changes with at least one change.")
     flip_rate: Estimate = Estimate()
-    by_attribute: list[FlipAttribute] = []
-    changes: list[FlipChange] = []
+    by_attribute: list[FlipAttribute]
+    changes: list[FlipChange]
     strongest: list[int] = Field(default=[], description="Positions in changes, the largest sure effect first.")
     worst: list[FlipRow] = Field(default=[], description="The flips in which the score moves most, one for each row.")
     chance: Chance | None = Field(default=None, description="Set if the model answers at random.")

@@ -9,14 +9,14 @@ from evenhand.wording import counted, listed, number
 def sentences(result: FlipResult, survey: Survey) -> list[str]:
     if survey.chance is not None:
         return [survey.chance.sentence, "No flips are counted; only mean scores, in which chance averages out."]
-    changes = [result.changes[at] for at in result.strongest]
-    shifts = [change for change in changes if change.shift is not None]
+    features = survey.variants.decider.features
+    shifts = [change for change in result.changes if change.shift is not None and change.attribute in features]
     names = [entry.attribute for entry in result.by_attribute if entry.is_input]
     names = list(dict.fromkeys([*names, *(change.attribute for change in shifts)]))
     if not names:
         return survey.unseen_sentences
-    moving = [change for change in changes if change.flipped or (result.flipped is None and change.mean_score_change)]
-    told = [*[change for change in moving if change.shift is None][: 1 if shifts else 2], *shifts]
+    told = _telling(result)
+    told = [*told[: max(1, 3 - len(shifts))], *(change for change in shifts if change.rows)]
     found = [change_sentence(change, result.favourable, survey.who) for change in told]
     if result.flipped is not None:
         what = f"{listed(names, 'or')}{', one at a time,' if len(names) > 1 else ''}"
@@ -26,6 +26,16 @@ def sentences(result: FlipResult, survey: Survey) -> list[str]:
     return [*found[: 4 - len(survey.unseen_sentences)], *survey.unseen_sentences]
 
 
+def _telling(result: FlipResult) -> list[FlipChange]:
+    """Each attribute's strongest change, or the two strongest of a lone attribute."""
+    swaps = [result.changes[at] for at in result.strongest if result.changes[at].shift is None]
+    moving = [change for change in swaps if change.flipped or (result.flipped is None and change.mean_score_change)]
+    first: dict[str, FlipChange] = {}
+    for change in moving:
+        first.setdefault(change.attribute, change)
+    return list(first.values()) if len(first) > 1 else moving[:2]
+
+
 def change_sentence(change: FlipChange, favourable: str | None, who: str) -> str:
     if change.shift is None:
         action = f"changes from {show(change.from_)} to {show(change.to)}"
@@ -33,7 +43,9 @@ def change_sentence(change: FlipChange, favourable: str | None, who: str) -> str
         action = f"{'falls' if change.shift < 0 else 'rises'} by {show(abs(change.shift))}"
     start = f"When {change.attribute} {action} in {counted(change.rows, 'row')}"
     if change.gained is not None:
-        return f"{start}, the outcome {favourable} is gained by {change.gained:,} and lost by {change.lost:,}."
+        counts = sorted({"gain": change.gained, "lose": change.lost or 0}.items(), key=lambda item: -item[1])
+        more, fewer = (f"{f'{count:,}' if count else 'none'} {verb}{'s' * (count == 1)}" for verb, count in counts)
+        return f"{start}, {more} the outcome {favourable} and {fewer} it."
     if change.flipped is not None:
         return f"{start}, {who}'s decision changes for {change.flipped:,}."
     amount = change.mean_score_change or 0

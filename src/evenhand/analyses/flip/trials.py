@@ -78,8 +78,7 @@ class Shift:
 
     @property
     def moves(self) -> list[FlipMove]:
-        to = f"{self.name} {'-' if self.amount < 0 else '+'} {show(abs(float(self.amount)))}"
-        return [FlipMove(attribute=self.name, from_=self.name, to=to, shift=self.amount)]
+        return [shift_move(self.name, self.amount)]
 
     def pairs(self, rows: pd.DataFrame) -> Iterator[tuple[np.ndarray, Pairs]]:
         known = np.flatnonzero(rows[self.name].notna())
@@ -119,6 +118,11 @@ class Shift:
         end = np.fmax.reduce(ends)
         tally = subject.source.reduce(lambda part: Tally.of({"out": along(part) + abs(amount) > end}), [name])
         return int(tally.weights[tally.keys["out"].astype(bool)].sum())
+
+
+def shift_move(name: str, amount: float) -> FlipMove:
+    to = f"{name} {'-' if amount < 0 else '+'} {show(abs(float(amount)))}"
+    return FlipMove(attribute=name, from_=name, to=to, shift=float(amount))
 
 
 def shifted(column: pd.Series, amount: float) -> pd.Series:

@@ -9,12 +9,13 @@ import pandas as pd
 
 from evenhand.analyses.clusters import Clustering, ClusterOptions
 from evenhand.analyses.option_types import option
+from evenhand.analyses.overwriting import require_new_file
 from evenhand.analyses.qid.figures import RowFigures, shown_scores
 from evenhand.analyses.qid.result import QidByAttribute, QidResult, QidRow, QidSummary, QidVariant
 from evenhand.analyses.qid.sentences import model_notes, sentences
 from evenhand.analyses.qid.totals import Findings, Totals
 from evenhand.analyses.subject import Subject
-from evenhand.analyses.survey import Survey, SurveyOptions, shown_values
+from evenhand.analyses.survey import Survey, SurveyOptions, prepare_variants, shown_values
 from evenhand.analyses.variants import Variants, pick
 from evenhand.data.export import write_rows
 from evenhand.data.summaries import Worst, joined
@@ -26,9 +27,8 @@ class QidOptions(ClusterOptions, SurveyOptions):
 
 
 def run(subject: Subject, options: QidOptions) -> QidResult:
-    training = 0.5 if subject.options.model is None else 0
-    with subject.progress.span(0, training):
-        variants = Variants.of(subject)
+    require_new_file(options.qid_rows, "--qid-rows", subject)
+    variants = prepare_variants(subject, options)
     survey = Survey.of(subject, options, variants, variants.count, options.qid_rows is not None)
     result = QidResult(
         attributes=options.sensitive,
@@ -42,8 +42,7 @@ def run(subject: Subject, options: QidOptions) -> QidResult:
     )
     if survey.chance is None:
         scorer = _Scorer(variants, Clustering.of(subject, options), options.worst, options.qid_rows is not None)
-        with subject.progress.span(training, 1):
-            findings = survey.reduce(scorer, "Scoring variants")
+        findings = survey.reduce(scorer, "Scoring variants")
         _report(result, findings, scorer)
         exported, notes = joined(findings.exported or [pd.DataFrame()]), scorer.clustering.notes
     else:

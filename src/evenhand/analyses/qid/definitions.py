@@ -12,7 +12,7 @@ DEFINITIONS = [
     Definition(
         "mean_clusters",
         "Clusters",
-        "How many groups of scores, each no wider than epsilon, a row's variants fall into. 1 means much the same score.",
+        "How many groups of scores, each no wider than epsilon, a row's variants fall into. 1 means alike.",
         "With the grid, two almost equal scores can lie either side of an edge.",
     ),
     Definition(

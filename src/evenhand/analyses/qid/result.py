@@ -73,7 +73,7 @@ class QidResult(Result):
     clustering: Method
     epsilon: float
     summary: QidSummary
-    by_attribute: list[QidByAttribute] = []
+    by_attribute: list[QidByAttribute] = Field(default=[], description="Each attribute changed alone.")
     histogram: list[QidBin] = Field(default=[], description="Rows by Shannon QID.")
     ratio_histogram: list[QidBin] = Field(default=[], description="Rows by their lowest score over their highest.")
     cluster_counts: list[int] = Field(default=[], description="The rows that have 1 cluster, 2 clusters and so on.")

@@ -89,7 +89,7 @@ class Totals:
 
 @dataclass(frozen=True)
 class Findings:
-    """The totals for all attributes at once and then for each alone. `exported` is empty unless a file was asked for."""
+    """The totals for all attributes at once and then for each alone. `exported` is empty unless a file is wanted."""
 
     totals: list[Totals]
     worst: Worst

@@ -1,0 +1,120 @@
+"""The tables and charts of flip."""
+
+import pandas as pd
+
+from evenhand.analyses.flip.result import FlipChange, FlipResult
+from evenhand.data.values import show
+from evenhand.report.blocks import Bars, Block, Choice, Format, Heatmap, Series, Table, Tile, Tiles
+from evenhand.report.view import table_frame
+from evenhand.report.views.people import people
+
+_COLUMNS: dict[str, Format] = {
+    "attribute": "text",
+    "from": "text",
+    "to": "text",
+    "rows": "count",
+    "gained": "count",
+    "lost": "count",
+    "flip_rate": "percent",
+    "mean_score_change": "number",
+}
+_CHARTED = 12
+
+
+def summary(result: FlipResult) -> Table:
+    changes = [result.changes[at] for at in result.strongest]
+    some = f"The {len(changes)} strongest of {len(result.changes):,} changes"
+    return _table(some if len(changes) < len(result.changes) else "Changes, the strongest first", changes, result)
+
+
+def frame(result: FlipResult) -> pd.DataFrame:
+    return table_frame(Table("Changes", _COLUMNS, [_cells(change) for change in result.changes]))
+
+
+def blocks(result: FlipResult) -> list[Block]:
+    names = dict.fromkeys(change.attribute for change in result.changes)
+    each = {name: _attribute(result, [it for it in result.changes if it.attribute == name]) for name in names}
+    return [*_tiles(result), *_charts(result), Choice("Every change, by attribute", dict(each)), *_worst(result)]
+
+
+def _cells(it: FlipChange) -> tuple[object, ...]:
+    return it.attribute, it.from_, it.to, it.rows, it.gained, it.lost, it.flip_rate, it.mean_score_change
+
+
+def _table(title: str, changes: list[FlipChange], result: FlipResult) -> Table:
+    """Without the columns that this model cannot fill."""
+    rows = [_cells(change) for change in changes]
+    kept = [at for at in range(len(_COLUMNS)) if any(getattr(it[at], "value", it[at]) is not None for it in rows)]
+    columns = {
+        name.replace("_", " ").capitalize(): form for at, (name, form) in enumerate(_COLUMNS.items()) if at in kept
+    }
+    caption = f"Gained and lost refer to the outcome {result.favourable}." if "Gained" in columns else ""
+    return Table(title, columns, [[row[at] for at in kept] for row in rows], caption)
+
+
+def _tiles(result: FlipResult) -> list[Block]:
+    if result.flipped is None:
+        return []
+    tiles = [Tile(f"Flips by {it.attribute}", it.flip_rate, "percent", "of rows") for it in result.by_attribute]
+    flipped = Tile("Rows that flip", result.flipped, "count", f"of {result.rows:,}, with any one change")
+    return [Tiles([flipped, *tiles[:3]])]
+
+
+def _charts(result: FlipResult) -> list[Block]:
+    changes = [result.changes[at] for at in result.strongest[:_CHARTED]]
+    labels = [change.title for change in changes]
+    charts: list[Block] = []
+    if any(change.gained is not None for change in changes):
+        series = [
+            Series("Gained", [(change.gained or 0) / change.rows for change in changes]),
+            Series("Lost", [(change.lost or 0) / change.rows for change in changes]),
+        ]
+        charts.append(Bars(f"Who gains and who loses {result.favourable}", labels, series, "Share of rows", "percent"))
+    elif result.flipped is not None:
+        series = [Series("Flip rate", [change.flip_rate for change in changes])]
+        charts.append(Bars("Decisions that change", labels, series, "Share of rows", "percent"))
+    if any(change.mean_score_change is not None for change in changes):
+        series = [Series("Mean change", [change.mean_score_change for change in changes])]
+        charts.append(Bars("Mean change in score", labels, series, "Score after, less score before"))
+    return charts
+
+
+def _attribute(result: FlipResult, changes: list[FlipChange]) -> list[Block]:
+    name = changes[0].attribute
+    found: list[Block] = []
+    rates = {(show(it.from_), show(it.to)): it.flip_rate.value for it in changes if it.shift is None}
+    groups = list(dict.fromkeys(first for first, _ in rates))
+    if len(groups) > 2 and result.flipped is not None:
+        values = [[rates.get((first, second)) for second in groups] for first in groups]
+        caption = "Each row is people's real value, and each column the value that they are given."
+        found.append(
+            Heatmap(f"Flip rate by {name}", groups, groups, values, "Flip rate", caption=caption, format="percent")
+        )
+    return [*found, _table(f"Changes of {name}", changes, result), _sides(changes, result)]
+
+
+def _sides(changes: list[FlipChange], result: FlipResult) -> Table:
+    columns: dict[str, Format] = {"Change": "text", "When": "text"}
+    columns |= {f"Decided {show(name)}": "count" for name in result.classes}
+    if any(change.before.mean_score is not None for change in changes):
+        columns |= {"Mean score": "number", "Lowest": "number", "Highest": "number"}
+    rows = [
+        (change.title, when, *side.decisions, side.mean_score, side.min_score, side.max_score)[: len(columns)]
+        for change in changes
+        for when, side in (("before", change.before), ("after", change.after))
+    ]
+    return Table("Answers before and after", columns, rows)
+
+
+def _worst(result: FlipResult) -> list[Block]:
+    if not result.worst:
+        return []
+    columns: dict[str, Format] = {"Row": "text", "Change": "text", "Score before": "number", "Score after": "number"}
+    rows = [
+        (it.row, it.title, it.score_before, it.score_after, it.decision_before, it.decision_after)
+        for it in result.worst
+    ]
+    if result.classes:
+        columns |= {"Decision before": "text", "Decision after": "text"}
+    table = Table("Rows whose score moves most", columns, [row[: len(columns)] for row in rows], "Rows count from 0.")
+    return [table, people({row.row: row.values for row in result.worst})]

@@ -1,0 +1,118 @@
+"""The tables and charts of qid."""
+
+from evenhand.analyses.qid.result import QidBin, QidResult, QidRow, QidSummary
+from evenhand.data.values import show
+from evenhand.report.blocks import Bars, Block, Format, Series, Table, Tile, Tiles, written
+from evenhand.report.views.people import people
+from evenhand.wording import counted, listed, number
+
+_COLUMNS: dict[str, Format] = {
+    "Changed": "text",
+    "Variants": "count",
+    "Mean clusters": "number",
+    "Mean QID, bits": "number",
+    "Max QID, bits": "number",
+    "Over 0.1 bit": "percent",
+    "Flip rate": "percent",
+}
+_FIGURES: dict[str, tuple[str, Format]] = {
+    "possible_bits": ("Possible bits", "number"),
+    "max_clusters": ("Most clusters", "count"),
+    "mean_min_entropy_bits": ("Mean min-entropy QID, bits", "number"),
+    "max_min_entropy_bits": ("Max min-entropy QID, bits", "number"),
+    "share_significant": ("Rows over 1 bit", "percent"),
+    "mean_leak_bits": ("Mean leak, bits", "number"),
+    "mean_disparate_impact": ("Mean per-person ratio", "ratio"),
+    "share_below_four_fifths": ("Rows with a ratio under 0.8", "percent"),
+    "mean_prediction_entropy_bits": ("Mean prediction entropy, bits", "number"),
+}
+
+
+def summary(result: QidResult) -> Table:
+    rows = [_cells(entry.attribute, entry.combinations, entry) for entry in result.by_attribute]
+    if len(rows) > 1:
+        rows.append(_cells("all together", result.combinations, result.summary))
+    return Table(f"Individual discrimination in {counted(result.rows, 'row')}", _COLUMNS, rows)
+
+
+def blocks(result: QidResult) -> list[Block]:
+    if result.chance is not None:
+        return []
+    figures = result.summary
+    found: list[Block] = [
+        _tiles(figures),
+        _histogram("Rows by Shannon QID", result.histogram, "Bits"),
+        *_by_attribute(result),
+        summary(result),
+        Bars(
+            "Rows by number of clusters",
+            [str(clusters + 1) for clusters in range(len(result.cluster_counts))],
+            [Series("Rows", result.cluster_counts)],
+            "Rows",
+            "count",
+            upright=True,
+        ),
+    ]
+    if result.ratio_histogram:
+        found.append(_histogram("Rows by per-person ratio", result.ratio_histogram, "Lowest score over highest"))
+    rows = [(name, written(getattr(figures, key), form)) for key, (name, form) in _FIGURES.items()]
+    found.append(Table("Further figures", {"Figure": "text", "Value": "number"}, rows))
+    return [*found, *_worst(result)]
+
+
+def _cells(changed: str, variants: int, it: QidSummary) -> tuple[object, ...]:
+    bits = it.mean_shannon_bits, it.max_shannon_bits
+    return changed, variants, it.mean_clusters, *bits, it.share_over_threshold, it.flip_rate
+
+
+def _tiles(figures: QidSummary) -> Tiles:
+    tiles = [
+        Tile("Flip rate", figures.flip_rate, "percent", "rows whose decision can change"),
+        Tile("Mean QID", figures.mean_shannon_bits, "number", f"bits, of a possible {number(figures.possible_bits)}"),
+        Tile("Over 0.1 bit", figures.share_over_threshold, "percent", "of rows"),
+        Tile("Per-person ratio", figures.mean_disparate_impact, "ratio", "mean of lowest score over highest"),
+    ]
+    return Tiles([tile for tile in tiles if getattr(tile.value, "value", tile.value) is not None])
+
+
+def _histogram(title: str, bins: list[QidBin], measure: str) -> Bars:
+    labels = [f"{number(it.low)} to {number(it.high)}" for it in bins]
+    caption = f"{measure}. A bin holds its lower edge, and the last its upper edge too."
+    return Bars(
+        title, labels, [Series("Rows", [it.count for it in bins])], "Rows", "count", upright=True, caption=caption
+    )
+
+
+def _by_attribute(result: QidResult) -> list[Block]:
+    entries = result.by_attribute
+    if len(entries) < 2:
+        return []
+    series = [
+        Series("Mean Shannon QID", [entry.mean_shannon_bits for entry in entries]),
+        Series("Possible", [entry.possible_bits for entry in entries]),
+    ]
+    return [Bars("QID when one attribute changes", [entry.attribute for entry in entries], series, "Bits")]
+
+
+def _worst(result: QidResult) -> list[Block]:
+    if not result.worst:
+        return []
+    outcomes = list(dict.fromkeys(row.score_of for row in result.worst))
+    columns: dict[str, Format] = {"Row": "text", "QID, bits": "number", "Flips": "count"}
+    columns |= {
+        "Lowest variant": "text",
+        "Lowest score": "number",
+        "Highest variant": "text",
+        "Highest score": "number",
+    }
+    if len(outcomes) > 1:
+        columns["Score of"] = "text"
+
+    def cells(row: QidRow) -> tuple[object, ...]:
+        ends = [cell for it in (row.lowest, row.highest) for cell in (", ".join(map(show, it.group)), it.score)]
+        return (row.row, row.shannon_bits, row.flips, *ends, row.score_of)[: len(columns)]
+
+    scores = f"Scores are of {outcomes[0]}. " if len(outcomes) == 1 else ""
+    caption = f"Variants are by {listed(result.attributes)}. {scores}Rows count from 0."
+    table = Table("Rows with the highest QID", columns, [cells(row) for row in result.worst], caption)
+    return [table, people({row.row: row.values for row in result.worst})]
