@@ -49,7 +49,7 @@ def test_charts_wait_until_they_are_near_but_paper_gets_all(page):
     assert drawn.count() < 3
     assert page.pdf(format="A4").startswith(b"%PDF")
     assert page.locator(".chart:not(:has(svg))").evaluate_all("all => all.map(it => it.ariaLabel)") == ["Only second"]
-    assert titled(page, "Long").locator("tbody tr").count() == 12
+    assert titled(page, "Long").locator("tbody tr").count() == 20
 
 
 def test_the_verdict_leads_and_names_stay_text_in_tables(page):
@@ -82,7 +82,7 @@ def test_a_choice_draws_its_other_alternative(page):
 def test_a_long_table_filters_and_exports_rows_that_are_not_on_show(page):
     table = titled(page, "Long")
     table.get_by_role("button", name="Show more").click()
-    assert table.locator(".more span").inner_text() == f"212 of {MANY} rows."
+    assert table.locator(".more span").inner_text() == f"220 of {MANY} rows."
     table.get_by_role("searchbox").fill("row 449")
     assert table.locator("td").all_inner_texts() == ["row 449", "3,143"]
     assert len(downloaded(page, table.get_by_text("CSV")).read_text().splitlines()) == MANY + 1

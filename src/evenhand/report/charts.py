@@ -25,6 +25,7 @@ _DASHES = ["solid", "dash", "dot", "dashdot"]
 _RISING = [[0, "#f3f6fa"], [0.5, "#8fb3d6"], [1, "#1f4e79"]]
 _SIGNED = [[0, "#b8650f"], [0.5, "#f7f7f7"], [1, "#1f4e79"]]
 _SHADES = [[0, "#2f6db0"], [0.5, "#b9b3bd"], [1, "#d9731a"]]
+_LABEL_WIDTH = 44
 _MOST_TICKS = 30
 _MOST_WRITTEN_CELLS = 120
 
@@ -168,14 +169,15 @@ def _bars(chart: Bars) -> Figure:
     beside = _named("", [], 0, 0, overlaying="y", side="right", range=span, fixedrange=True)
     beside |= {"tickvals": [place for lane in lanes for place in lane], "ticktext": values}
     traces = [_bar_trace(chart, series, lane, width) for series, lane in zip(chart.series, lanes, strict=True)]
-    lines = 2 if len(labels) <= MOST_BARS // 2 else 1
-    row = max(32 if lines == 2 and any(len(str(label)) > 36 for label in labels) else 25, 19 * len(chart.series))
+    needed = max((len(textwrap.wrap(str(label), _LABEL_WIDTH)) for label in labels), default=1)
+    lines = max(1, min(needed, 4, MOST_BARS // max(1, len(labels))))
+    row = max(9 + 16 * lines, 18 * len(chart.series))
     drawn = _figure(
         traces,
         64 + row * len(labels),
         barmode="overlay",
         xaxis=_value_axis(chart),
-        yaxis=_named("", labels, 72 // lines if lines == 2 else 48, lines, MOST_BARS, range=span, fixedrange=True),
+        yaxis=_named("", labels, _LABEL_WIDTH, lines, MOST_BARS, range=span, fixedrange=True),
         yaxis2=beside,
         shapes=_band(chart),
     )
@@ -214,8 +216,10 @@ def _plot(chart: Plot) -> Figure:
 def _points(chart: Plot, series: Points, order: int, places: dict[str, int]) -> Figure:
     across = [places.get(str(x)) if places else _number(x) for x in series.x]
     up = [_number(y) for y in series.y]
-    few = sum(len(each.x) for each in chart.series) <= 60
-    marker: Figure = {"size": 9 if few else 5, "opacity": 1 if few else 0.7, "symbol": _SYMBOLS[order % len(_SYMBOLS)]}
+    count = sum(len(each.x) for each in chart.series)
+    few = count <= 60
+    size = 6 if chart.lines else 9 if few else 7 if count <= 400 else 5
+    marker: Figure = {"size": size, "opacity": 1 if few else 0.75, "symbol": _SYMBOLS[order % len(_SYMBOLS)]}
     hover = []
     for at, (x, y) in enumerate(zip(series.x, up, strict=True)):
         lines = [series.labels[at] if len(series.labels) else series.name]
@@ -230,7 +234,7 @@ def _points(chart: Plot, series: Points, order: int, places: dict[str, int]) -> 
         "name": _text(series.name, 48, 1),
         "x": across,
         "y": up,
-        "marker": marker | ({"size": 6} if chart.lines else {}),
+        "marker": marker,
         "line": {"dash": _DASHES[order % len(_DASHES)]},
         "hoverinfo": "text",
         "hovertext": hover,
@@ -238,7 +242,11 @@ def _points(chart: Plot, series: Points, order: int, places: dict[str, int]) -> 
 
 
 def _colour_bar(title: str) -> Figure:
-    return {"title": {"text": _text(title, 36, 2), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    return {
+        "title": {"text": _text(title, 36, 2), "side": "right", "font": {"size": 12}},
+        "thickness": 10,
+        "outlinewidth": 0,
+    }
 
 
 def _heatmap(chart: Heatmap) -> Figure:
@@ -265,6 +273,6 @@ def _heatmap(chart: Heatmap) -> Figure:
     return _figure(
         [trace],
         max(190, 80 + 27 * min(len(chart.rows), _MOST_TICKS)),
-        xaxis=_named("", chart.columns, 16, 2, 20),
+        xaxis=_named("", chart.columns, 16, 2, 20 if len(chart.columns) <= 20 else 8),
         yaxis=_named("", chart.rows, 36, 1, autorange="reversed"),
     )

@@ -18,7 +18,7 @@ from evenhand.report.pages import render, script, scripting
 from evenhand.report.spreadsheet import workbook
 from evenhand.stats.estimate import Estimate
 
-ROWS_AT_FIRST = 12
+ROWS_AT_FIRST = 20
 ROWS_ON_PAPER = 100
 
 

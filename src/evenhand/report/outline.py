@@ -1,14 +1,13 @@
 """What a report says, in order: its sections, and what is said once for all of them."""
 
 import importlib
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from evenhand.analyses.registry import ANALYSES
 from evenhand.analyses.result import Definition, Result, SurrogateQuality
 from evenhand.report import view
 from evenhand.report.blocks import Block
-from evenhand.wording import number, percent
+from evenhand.wording import listed, number, percent
 
 _OTHER_HEADINGS = {
     "surrogate_parity": ("Group parity of the surrogate", "Would a model trained on these labels repeat the gap?"),
@@ -31,12 +30,12 @@ class Section:
 
 @dataclass(frozen=True)
 class Outline:
-    """`notes` are those of the whole result, and those that several parts share. `skipped` maps titles to reasons."""
+    """`notes` maps each general note to the sections that it is limited to. `skipped` maps titles to reasons."""
 
     whole: Section
     parts: list[Section]
     skipped: dict[str, str]
-    notes: list[str]
+    notes: dict[str, str]
 
 
 def heading(name: str) -> tuple[str, str]:
@@ -49,13 +48,24 @@ def heading(name: str) -> tuple[str, str]:
 def outline(result: Result) -> Outline:
     whole = _section(result.analysis, result)
     parts = [_section(name, part) for name, part in getattr(result, "parts", dict)().items()]
-    said = Counter(note for part in parts for note in dict.fromkeys(part.notes))
-    # A note moves to the end only if it is true of every part, so that none is read into a part that it is not about.
-    shared = list(dict.fromkeys([*whole.notes, *(note for note, times in said.items() if times == len(parts) > 1)]))
+    shared = dict.fromkeys(whole.notes, "") | _shared_notes(parts)
     parts = [replace(part, notes=[note for note in part.notes if note not in shared]) for part in parts]
     skipped = getattr(result, "skipped", None)
     reasons = {heading(name)[0]: reason for name, reason in skipped.items()} if isinstance(skipped, dict) else {}
     return Outline(whole, parts, reasons, shared)
+
+
+def _shared_notes(parts: list[Section]) -> dict[str, str]:
+    """Notes that three or more parts make, and the numbers of those parts, unless that is all of them."""
+    numbers: dict[str, list[int]] = {}
+    for position, part in enumerate(parts, 1):
+        for note in dict.fromkeys(part.notes):
+            numbers.setdefault(note, []).append(position)
+    return {
+        note: "" if len(found) == len(parts) else f"Sections {listed(found, most=len(parts))}"
+        for note, found in numbers.items()
+        if len(found) >= 3
+    }
 
 
 def _section(name: str, result: Result) -> Section:

@@ -1,0 +1,90 @@
+"""The table being explored, described for those who choose its columns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from evenhand.analyses.opening import open_source
+from evenhand.analyses.result import Record
+from evenhand.data.columns import is_continuous, likely_sensitive, require_columns
+from evenhand.data.outcomes import settle_outcomes
+from evenhand.data.source import Source
+from evenhand.data.tally import Tally, TooManyValues
+from evenhand.data.values import Value, plain, spellings
+from evenhand.explorer.options import StartOptions, settable
+
+_SAMPLE_ROWS = 5
+_MOST_OUTCOMES = 100
+
+
+class Columns(Record):
+    data: str = Field(description="The name of the table's file.")
+    model: str | None = Field(description="The name of the model's file, if the explorer was given one.")
+    columns: list[str]
+    sample: list[dict[str, Value | None]] = Field(description="The first rows.")
+    likely_sensitive: list[str] = Field(description="Columns whose names suggest a sensitive attribute.")
+    options: dict[str, Any] = Field(description="The starting values that a request may change.")
+
+
+class ColumnOutcomes(Record):
+    values: list[Value] = Field(description="The column's classes; none if it holds scores or amounts.")
+    favourable: list[Value] = Field(description="What is taken as favourable if none is named; none if it must be.")
+
+
+@dataclass(frozen=True)
+class ExploredTable:
+    """`start` holds the options that the explorer was started with. Each use opens the data afresh."""
+
+    data: Any
+    start: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return _name(self.data)
+
+    @property
+    def edition(self) -> tuple[tuple[int, int], ...]:
+        """Changes when the data or the model is saved again."""
+        paths = [Path(each) for each in (self.data, self.start.get("model")) if isinstance(each, str | Path)]
+        return tuple((path.stat().st_mtime_ns, path.stat().st_size) for path in paths if path.exists())
+
+    def open(self) -> Source:
+        return open_source(self.data, StartOptions.parse(self.start))
+
+    def columns(self) -> Columns:
+        source = self.open()
+        head = source.head(source.columns).iloc[:_SAMPLE_ROWS]
+        cells = [[plain(cell) for cell in head[name].array] for name in source.columns]
+        given = StartOptions.parse(self.start)
+        return Columns(
+            data=self.name,
+            model=None if given.model is None else _name(given.model),
+            columns=source.columns,
+            sample=[dict(zip(source.columns, row, strict=True)) for row in zip(*cells, strict=True)],
+            likely_sensitive=likely_sensitive(source.columns),
+            options=given.model_dump(mode="json", include=set(settable(StartOptions)), exclude_unset=True),
+        )
+
+    def outcomes(self, column: str) -> ColumnOutcomes:
+        source = self.open()
+        require_columns([column], source.columns, "the outcome")
+        if not (values := _classes(source, column)):
+            return ColumnOutcomes(values=[], favourable=[])
+        settled = settle_outcomes(values, column, None, [])
+        return ColumnOutcomes(values=settled.classes, favourable=[settled.classes[at] for at in settled.favourable])
+
+
+def _classes(source: Source, column: str) -> list[Value]:
+    if is_continuous(source.head([column])[column]):
+        return []
+    try:
+        seen = source.reduce(lambda part: Tally.of({"value": part[column]}, None, {"value": _MOST_OUTCOMES}), [column])
+    except TooManyValues:
+        return []
+    return [found[0] for found in spellings(seen.keys["value"], seen.weights).values()]
+
+
+def _name(given: Any) -> str:
+    return Path(given).name if isinstance(given, str | Path) else type(given).__name__

@@ -1,0 +1,188 @@
+import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+import evenhand
+from tests.explorer.serving import FEATURES, QUICK, lender, serving, small_book
+
+httpx = pytest.importorskip("httpx")
+
+FAIRLINT_ROUTES = ["columns", "train", "activations", "analyze", "search", "debug", "explain", "explain-instance"]
+
+
+@contextmanager
+def connected(data, **start):
+    with serving(data, **start) as explorer:
+        headers = {"Authorization": f"Bearer {explorer.token}"}
+        with httpx.Client(base_url=explorer.origin, headers=headers, timeout=120, trust_env=False) as client:
+            client.token = explorer.token
+            yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with connected(small_book(), model=lender, label="repaid", sensitive=["sex"]) as client:
+        yield client
+
+
+def post(client, path, **options):
+    reply = client.post(path, json=options)
+    assert reply.is_success, reply.text
+    return reply.json()
+
+
+def finished(client, run):
+    while (status := client.get(f"/audits/{run['id']}").json())["state"] in ("waiting", "running"):
+        time.sleep(0.05)
+    return status
+
+
+def test_every_route_needs_the_token_and_refuses_foreign_pages(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    assert {f"/{name}" for name in FAIRLINT_ROUTES} <= paths.keys()
+    routes = [(method, path) for path in paths for method in paths[path]] + [("get", "/docs"), ("get", "/openapi.json")]
+    for headers, status in [
+        ({"Authorization": ""}, 401),
+        ({"Authorization": "Bearer wröng".encode()}, 401),
+        ({"Host": "localhost.example.test"}, 403),
+        ({"Origin": "http://example.test"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ]:
+        assert {client.request(*route, headers=headers).status_code for route in routes} == {status}
+
+
+def test_the_address_gives_the_page_and_a_bearer_the_health_check(client):
+    assert client.get("/").json()["status"] == "ok"
+    for path in ("/", "/docs"):
+        page = client.get(path, params={"token": client.token}, headers={"Authorization": ""})
+        assert page.text.startswith("<!doctype html>")
+        assert not re.search("https?://", page.text)
+
+
+@pytest.mark.parametrize(
+    "name", ["model", "cache_dir", "scheduler", "cases", "domain", "out", "config", "baseline", "file_path", "data"]
+)
+def test_requests_name_no_files(client, tmp_path, name):
+    for path in ("/audits", "/search", "/train", "/columns"):
+        reply = client.post(path, json={name: str(tmp_path / "named.csv")})
+        assert reply.status_code == 400
+        assert name in reply.json()["detail"]
+    assert not list(tmp_path.iterdir())
+
+
+def test_bad_input_gets_one_message(client):
+    assert "Did you mean 'sex'?" in client.post("/qid", json={"sensitive": ["sexx"]}).json()["detail"]
+    assert "from 0 to 399" in client.post("/explain-instance", json={"row": 400}).json()["detail"]
+    for body in ("{", "[1]", '{"epsilon": NaN}'):
+        assert client.post("/qid", content=body, headers={"Content-Type": "application/json"}).status_code == 400
+    assert client.get("/audits/none/report").status_code == 404
+
+
+def test_columns_and_outcomes(client):
+    table = post(client, "/columns")
+    assert table["columns"] == [*FEATURES, "repaid"]
+    assert table["likely_sensitive"] == ["sex"]
+    assert table["sample"][0]["debt_ratio"] == 0.3
+    assert table["options"] == {"label": "repaid", "sensitive": ["sex"]}
+    assert post(client, "/outcomes", column="repaid") == {"values": [0, 1], "favourable": [1]}
+    assert post(client, "/outcomes", column="sex") == {"values": ["female", "male"], "favourable": []}
+    assert post(client, "/outcomes", column="debt_ratio")["values"] == []
+
+
+def test_routes_agree_with_the_library(client):
+    both = post(client, "/analyze")
+    for name in ("qid", "parity"):
+        expected = getattr(evenhand, name)(small_book(), model=lender, label="repaid", sensitive="sex")
+        assert both[name] == post(client, f"/{name}") == expected.model_dump(mode="json")
+
+
+def test_an_edit_moves_the_score_variants_and_weights_and_is_not_remembered(client):
+    recorded = post(client, "/explain-instance", row=0)
+    assert recorded["score"] == pytest.approx(0.377541, abs=1e-6)
+    assert [(it["groups"]["sex"], round(it["score"], 6), it["flips"]) for it in recorded["variants"]] == [
+        ("female", 0.377541, False),
+        ("male", 0.622459, True),
+    ]
+    edited = post(client, "/explain-instance", row=0, set={"debt_ratio": 0})
+    assert [round(it["score"], 6) for it in edited["variants"]] == [0.731059, 0.880797]
+    assert (recorded["decision"], edited["decision"]) == ("repaid = 0", "repaid = 1")
+    assert edited["lime"]["debt_ratio"] - recorded["lime"]["debt_ratio"] == pytest.approx(1.5, abs=0.01)
+    assert post(client, "/explain-instance", row=0) == recorded
+
+
+def test_requests_made_together_get_what_they_get_alone(tmp_path):
+    pytest.importorskip("torch")
+    small_book().to_csv(tmp_path / "book.csv", index=False)
+    requests = [
+        (path, {"sensitive": [sensitive], "seed": seed, **own})
+        for sensitive, seed in [("sex", 1), ("region", 2)]
+        for path, own in [("/qid", {}), ("/activations", {"picture_rows": 20}), ("/explain-instance", {})]
+    ]
+    with connected(tmp_path / "book.csv", label="repaid", epochs=2) as client:
+
+        def ask(request):
+            return post(client, request[0], force_retrain=True, **request[1])
+
+        with ThreadPoolExecutor(len(requests)) as pool:
+            together = list(pool.map(ask, requests))
+        assert together == [ask(request) for request in requests]
+        assert together[0] != together[3]
+        assert len(together[1]["pictures"]["rows"]) == 20
+        assert post(client, "/train", sensitive="sex", seed=1)["surrogate"]["cached"]
+        assert not post(client, "/train", sensitive="sex", seed=1, force_retrain=True)["surrogate"]["cached"]
+
+
+def test_a_busy_explorer_answers_and_an_audit_can_be_cancelled():
+    entered, released = threading.Event(), threading.Event()
+
+    def slow(rows):
+        entered.set()
+        released.wait(60)
+        return lender(rows)
+
+    with connected(small_book(), model=slow, label="repaid", sensitive=["sex"]) as client:
+        first, second = post(client, "/audits"), post(client, "/audits", **QUICK)
+        assert entered.wait(60)
+        assert post(client, "/columns")["columns"]
+        assert client.get(f"/audits/{second['id']}").json()["state"] == "waiting"
+        assert client.get(f"/audits/{first['id']}/report").status_code == 409
+        client.delete(f"/audits/{first['id']}")
+        released.set()
+        assert finished(client, first)["state"] == "cancelled"
+        assert finished(client, second)["share"] == 1
+        assert client.get(f"/audits/{second['id']}/result").json()["verdict"] == "disparity"
+
+
+def test_the_command_prints_its_address_and_stops_with_its_input(tmp_path):
+    pytest.importorskip("fastapi")
+    small_book().to_csv(tmp_path / "book.csv", index=False)
+    words = ["-m", "evenhand", "explore", tmp_path / "book.csv", "--port", "0", "--no-browser", "--attached"]
+    with subprocess.Popen([sys.executable, *words], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        address = server.stdout.readline().strip()
+        assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=\w{48}", address)
+        assert "book.csv" in httpx.get(address, timeout=60, trust_env=False).text
+        server.stdin.close()
+        assert server.wait(60) == 0
+
+
+def test_the_command_refuses_bad_starting_values(command, tmp_path):
+    pytest.importorskip("fastapi")
+    small_book().to_csv(book := tmp_path / "book.csv", index=False)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for words, message in [
+            ([tmp_path / "absent.csv"], "absent.csv"),
+            ([book, "--label", "repayd"], "Did you mean 'repaid'?"),
+            ([book, "--model", tmp_path / "absent.pkl"], "absent.pkl"),
+            ([book], "--port 0"),
+        ]:
+            status, printed, error = command("explore", *words, "--no-browser", "--port", taken.getsockname()[1])
+            assert (status, printed) == (2, "")
+            assert message in error
