@@ -1,18 +1,58 @@
 """The public functions. Each analysis takes a DataFrame or a path, and the options of its command as keywords."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from evenhand.analyses.progress import Listener
 from evenhand.analyses.registry import ANALYSES
+from evenhand.analyses.stored import load_result
 from evenhand.analyses.subject import Subject
+from evenhand.errors import InputError
+from evenhand.files import require_folder
+
+__all__ = ["audit", "compare", "load_result", "replay", "run"]
 
 
 def run(name: str, data: Any, *, progress: Listener | None = None, **options: Any) -> Any:
     """Run an analysis by name. `progress(share, activity)` is told how far it has come."""
+    if name == "audit":
+        return audit(data, progress=progress, **options)
     module = ANALYSES[name].module
     checked = module.Options.parse(options)
     return module.run(Subject(data, checked, progress), checked)
+
+
+def audit(data: Any = None, *, progress: Listener | None = None, **options: Any) -> Any:
+    """Run every analysis that applies, and with `out`, write the report. `config` may name the data."""
+    from evenhand.aiverify.outputs import write_audit
+    from evenhand.analyses.audit.config import read_config
+
+    module = ANALYSES["audit"].module
+    checked = module.Options.parse(options)
+    if data is None and (checked.config is None or (data := read_config(Path(checked.config), []).get("data")) is None):
+        raise InputError("Name the data to audit, or a --config file that has the key `data`.")
+    subject = Subject(data, checked, progress)
+    if checked.out is not None:
+        require_folder(checked.out)
+    result = module.run(subject, checked)
+    if checked.out is not None:
+        write_audit(checked.out, result, checked)
+    return result
+
+
+def compare(data: Any, **options: Any) -> Any:
+    """Put several models or prediction columns side by side. `model` is a list, or a dictionary by name."""
+    from evenhand.analyses.compare import compare
+
+    return compare(data, **options)
+
+
+def replay(cases: Any, **options: Any) -> Any:
+    """Check whether the cases that `search` saved still flip under `model`."""
+    from evenhand.analyses.replay import replay
+
+    return replay(cases, **options)
 
 
 def _function(name: str) -> Callable[..., Any]:
@@ -24,4 +64,4 @@ def _function(name: str) -> Callable[..., Any]:
     return analyse
 
 
-globals().update({name: _function(name) for name in ANALYSES})
+globals().update({name: _function(name) for name in ANALYSES if name not in globals()})

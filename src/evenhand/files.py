@@ -1,5 +1,6 @@
 """Output files, which appear whole or not at all."""
 
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,3 +28,12 @@ def replacing(path: str | Path) -> Iterator[Path]:
 def write_text(path: str | Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def require_folder(path: Path) -> None:
+    """Make a folder for output, so that a bad path shows before a long run and not after it."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise InputError(f"Cannot write in the folder {path}: {error.strerror}. Choose another path.") from error

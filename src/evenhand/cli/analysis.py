@@ -15,9 +15,12 @@ def configure(parser: argparse.ArgumentParser, name: str) -> None:
     add_options(parser, name, ANALYSES[name].module.Options)
 
 
-def add_options(parser: argparse.ArgumentParser, name: str, options: type[Options]) -> None:
+def add_options(
+    parser: argparse.ArgumentParser, name: str, options: type[Options], data_optional: bool = False
+) -> None:
     parser.usage = "%(prog)s DATA --sensitive COL [options]"
-    parser.add_argument("data", metavar="DATA", help="A table: CSV, TSV, Parquet, Excel or JSON Lines.")
+    kinds = "A table: CSV, TSV, Parquet, Excel or JSON Lines."
+    parser.add_argument("data", metavar="DATA", nargs="?" if data_optional else None, help=kinds)
     add_json_flag(parser)
     specs = describe_options(options)
     add_flags(parser.add_argument_group("data and model"), (it for it in specs if it.name in Options.model_fields))

@@ -28,7 +28,8 @@ def compare_decisions(splits: Sequence[Split], coded: Coded, options: Options) -
     targets = find_targets(outcomes)
     confusions = [Confusion.of(split, coded, target) for target in targets for split in splits]
     chosen = choose_metrics(options, list(confusions[0].measures()), ("disparate_impact", "equalized_odds"))
-    comparer = Comparer(options, chosen, sum(it.split.pairs for it in confusions))
+    harmful = not set(targets[0].positive) <= set(targets[0].favourable)
+    comparer = Comparer(options, chosen, sum(it.split.pairs for it in confusions), low_is_good=harmful)
     fields: dict[str, Any] = {"groups": [], "findings": [], "four_fifths": [], "odds_ratios": []}
     for confusion in confusions:
         target = confusion.target

@@ -23,7 +23,8 @@ class Comparer:
     """`pairs` counts every comparison of two groups that one metric could lead us to report, over all splits.
 
     Dividing alpha among all of them, not only those with the reference, is what lets the data pick the reference.
-    A difference's tolerance is in units of `scale`. With `low_is_good`, a low mean prediction is the best-off one.
+    A difference's tolerance is in units of `scale`. With `low_is_good`, people gain from a low prediction or a
+    negative decision.
     """
 
     options: Options
@@ -43,7 +44,7 @@ class Comparer:
 
     def _gaps(self, metric: Metric, split: Split, measures: Mapping[str, Measure]) -> Gaps | None:
         used = [measures[name] for name in metric.measures]
-        merits = [self._merit(name, measures[name].standardised().value) for name in metric.measures]
+        merits = [self._merit(metric, name, measures[name].standardised().value) for name in metric.measures]
         reference = best_off(used, merits, split)
         if reference is None:
             return None
@@ -51,10 +52,11 @@ class Comparer:
         alpha = (1 - self.options.confidence) / (self.pairs * tests)
         return Gaps(metric, reference, [it.against(reference) for it in used], alpha, self._tolerance(metric))
 
-    def _merit(self, measure: str, values: np.ndarray) -> np.ndarray:
-        if measure == "mean_error":
-            return -np.abs(values)
-        return -values if measure in ERRORS or (measure == "mean_prediction" and self.low_is_good) else values
+    def _merit(self, metric: Metric, measure: str, values: np.ndarray) -> np.ndarray:
+        """Equalized odds mixes a success rate with an error rate, so its best-off group is the one that gains."""
+        if metric.key in ("equalized_odds", "mean_prediction"):
+            return -values if self.low_is_good else values
+        return -np.abs(values) if measure in ERRORS or measure == "mean_error" else values
 
     def _tolerance(self, metric: Metric) -> tuple[float, float]:
         if metric.form == "ratio":

@@ -31,8 +31,9 @@ def method_notes(splits: Sequence[Split], options: Options, undecided: float, un
         notes += _strata_notes(splits, options)
     if options.reference.keys() != set(options.sensitive):
         notes.append(
-            "Unless --reference names it, the reference is the best-off group on each metric (the highest rate or the "
-            "lowest error), among those with a denominator of 30 or more if there are any."
+            "Unless --reference names it, the reference is the best-off group on each metric, among those with a "
+            "denominator of 30 or more if there are any: the highest rate, the lowest error or, for equalized odds, "
+            "the group that the gap favours."
         )
     notes.append(
         f"The findings' {100 * options.confidence:g}% intervals hold for all comparisons at once, so they are wider "

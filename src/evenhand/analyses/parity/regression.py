@@ -48,7 +48,9 @@ def compare_amounts(splits: Sequence[Split], reader: DecisionReader, origin: flo
         f"The tolerance for a difference of means is {options.difference_tolerance:g} standard deviations of the "
         f"{'labels' if labelled else 'predictions'}, which is {number(options.difference_tolerance * scale)}.",
     ]
-    return {"task": "regression", "metrics": chosen, "groups": groups, "findings": findings, "notes": notes}
+    error = finite(float(divide(tally.sums["absolute error"].sum(), tally.weights @ tally.keys["labelled"])))
+    fields = {"task": "regression", "metrics": chosen, "mean_absolute_error": error}
+    return fields | {"groups": groups, "findings": findings, "notes": notes}
 
 
 def _low_is_good(options: Options) -> bool:

@@ -185,6 +185,7 @@ class ParityResult(Result):
     task: Literal["binary", "multiclass", "regression"]
     n: Count
     accuracy: float | None = None
+    mean_absolute_error: float | None = None
     positive: Classes = None
     favourable: Classes = None
     favourable_outcome: str | None = Field(default=None, description="As sentences name it.")

@@ -89,12 +89,21 @@ def _levels_chart(groups: list[Group], result: ParityResult) -> Bars:
     return Bars(f"Share who get {outcome}", labels, [rates], "Selection rate", "percent", caption=caption)
 
 
+def gap_format(metric: str) -> Format:
+    if METRICS[metric].form == "ratio":
+        return "ratio"
+    return "points" if METRICS[metric].measures[0] in RATE_CELLS else "number"
+
+
+def gap_estimate(finding: Finding | None) -> Estimate | None:
+    return None if finding is None else Estimate(value=finding.value, low=finding.low, high=finding.high)
+
+
 def _gap_blocks(findings: list[Finding], result: ParityResult) -> list[Block]:
     first = findings[0]
     metric = METRICS[first.metric]
     level: Format = "percent" if first.measure in RATE_CELLS else "number"
-    form: Format = "ratio" if metric.form == "ratio" else "points" if level == "percent" else "number"
-    gaps = [Estimate(value=it.value, low=it.low, high=it.high) for it in findings]
+    form, gaps = gap_format(first.metric), [gap_estimate(it) for it in findings]
     fixed = f", with {listed(result.given)} held fixed" if result.given else ""
     title = f"{metric.name}, against {_name(first.reference)}{fixed}"
     unit = {"ratio": "Ratio", "points": "Gap in points"}.get(form, "Gap")

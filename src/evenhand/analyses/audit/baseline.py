@@ -1,0 +1,119 @@
+"""What moved since an earlier audit."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from evenhand.analyses.audit.result import AuditResult, Baseline, Change
+from evenhand.analyses.parity.metrics import METRICS
+from evenhand.analyses.parity.result import Finding, ParityResult
+from evenhand.analyses.parity.sentences import distance
+from evenhand.analyses.stored import load_result
+from evenhand.data.values import describe_group
+from evenhand.errors import InputError
+from evenhand.stats.estimate import WORST_FIRST, Estimate
+from evenhand.wording import counted, listed, number
+
+_INCIDENTAL = {"baseline", "config", "fail_on", "max_flip_rate", "no_rows", "skip", "time_limit"}
+
+
+def open_baseline(baseline: Any) -> AuditResult:
+    earlier = load_result(baseline) if isinstance(baseline, str | Path) else baseline
+    if not isinstance(earlier, AuditResult):
+        raise InputError("--baseline takes the audit.json of an earlier audit, and this is another kind of result.")
+    return earlier
+
+
+def compare_with(earlier: AuditResult, today: AuditResult) -> Baseline:
+    changes = [*_gap_changes(earlier.parity, today.parity), *_figure_changes(earlier, today)]
+    changes.sort(key=lambda it: (not it.worse, it.verdict_before == it.verdict_after, not it.beyond_chance))
+    verdicts = [it.verdict.replace("_", " ") for it in (earlier, today)]
+    moved = f"is still {verdicts[1]}" if earlier.verdict == today.verdict else "went from {} to {}".format(*verdicts)
+    worse = [it for it in changes if it.worse]
+    named = listed((f"{it.figure} ({_shown(it.before)} to {_shown(it.after)})" for it in worse), most=3)
+    outcome = f"{counted(len(worse), 'figure')} got worse: {named}" if worse else "nothing got worse"
+    sentences = [f"Since the baseline, the verdict {moved}, and {outcome}."]
+    before, after = earlier.provenance.options, today.provenance.options
+    if differ := sorted(key for key in {*before, *after} - _INCIDENTAL if before.get(key) != after.get(key)):
+        sentences.append(f"The two audits differ in the options {listed(differ)}, so their figures may not be alike.")
+    return Baseline(verdict=earlier.verdict, changes=changes, sentences=sentences)
+
+
+def _shown(value: float | None) -> str:
+    return "undefined" if value is None else number(value)
+
+
+def _standings(parity: ParityResult, metrics: list[str]) -> dict[tuple[Any, ...], Finding]:
+    """Each group's finding on each metric. A reference stands level with itself."""
+    found = {}
+    for it in (finding for finding in parity.findings if finding.metric in metrics):
+        level = 1.0 if METRICS[it.metric].form == "ratio" else 0.0
+        itself = {"group": it.reference, "value": level, "low": None, "high": None, "verdict": "within_tolerance"}
+        for each in (it, it.model_copy(update=itself)):
+            key = (each.metric, str(each.class_), *each.attributes, *each.group)
+            found[key] = each
+    return found
+
+
+def _gap_changes(earlier: ParityResult, today: ParityResult) -> Iterator[Change]:
+    before = _standings(earlier, today.metrics)
+    for key, now in _standings(today, today.metrics).items():
+        then = before.get(key)
+        of_class = "" if now.class_ is None else f", class {now.class_}"
+        figure = f"{METRICS[now.metric].name.lower()} for {describe_group(now.attributes, now.group)}{of_class}"
+        if then is None:
+            yield Change(
+                figure=figure, before=None, after=now.value, verdict_after=now.verdict, worse=now.verdict == "disparity"
+            )
+        elif then.verdict != now.verdict or _moved(then.value, now.value):
+            ranks = [
+                (-WORST_FIRST.index(it.verdict), distance(it.metric, it.value) if it.value is not None else 0)
+                for it in (then, now)
+            ]
+            yield Change(
+                figure=figure,
+                before=then.value,
+                after=now.value,
+                verdict_before=then.verdict,
+                verdict_after=now.verdict,
+                worse=ranks[1] > ranks[0],
+                beyond_chance=_outside(then.value, now),
+            )
+
+
+def _figures(audit: AuditResult) -> dict[str, tuple[Estimate, int]]:
+    """Each headline figure, and the direction in which it gets worse."""
+    qid = getattr(audit.parts().get("qid"), "summary", None)
+    return {
+        "flip rate": (flip_rate(audit) or Estimate(), 1),
+        "mean QID in bits": (Estimate(value=qid and qid.mean_shannon_bits), 1),
+        "accuracy": (Estimate(value=audit.parity.accuracy), -1),
+        "score": (Estimate(value=audit.score), -1),
+    }
+
+
+def _figure_changes(earlier: AuditResult, today: AuditResult) -> Iterator[Change]:
+    before = _figures(earlier)
+    for figure, (now, direction) in _figures(today).items():
+        then = before[figure][0].value
+        if then is not None and now.value is not None and _moved(then, now.value):
+            worse = (now.value - then) * direction > 0
+            yield Change(figure=figure, before=then, after=now.value, worse=worse, beyond_chance=_outside(then, now))
+
+
+def flip_rate(audit: AuditResult) -> Estimate | None:
+    """The share of people whose decision changes with their sensitive values, from qid or else from flip."""
+    parts = audit.parts()
+    rates = [getattr(it, "flip_rate", None) for it in (getattr(parts.get("qid"), "summary", None), parts.get("flip"))]
+    return next((rate for rate in rates if rate is not None and rate.value is not None), None)
+
+
+def _moved(before: float | None, after: float | None) -> bool:
+    return before != after if before is None or after is None else not math.isclose(before, after, abs_tol=1e-9)
+
+
+def _outside(value: float | None, now: Estimate | Finding) -> bool | None:
+    if value is None or now.low is None:
+        return None
+    return value < now.low or (now.high is not None and value > now.high)

@@ -1,0 +1,64 @@
+"""The options of `audit`: its own, and those of every analysis that it runs."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import create_model
+
+from evenhand.analyses import options as shared
+from evenhand.analyses.audit.config import read_config
+from evenhand.analyses.audit.parts import PARTS
+from evenhand.analyses.option_types import Many, describe_options, option
+
+Skippable: Any = Literal[tuple(name for name in PARTS if name != "parity")]
+
+
+class _Own(shared.Options):
+    out: Path | None = option(None, "A folder for report.html, audit.json and aiverify-results.zip.", "DIR", "output")
+    config: Path | None = option(None, "A TOML or JSON file of options. Those given here win.", "FILE", "input")
+    skip: Many[Skippable] = option([], "An analysis to leave out.", "NAME")
+    no_rows: bool = option(False, "Leave individuals' data out of the result and of every file written.")
+    fail_on: Literal["disparity", "inconclusive"] | None = option(
+        None, "Exit with 1 if the verdict is this or worse.", role="local"
+    )
+    max_flip_rate: float | None = option(
+        None, "Exit with 1 if a larger share of decisions flips.", "SHARE", "local", ge=0, le=1
+    )
+    baseline: Any = option(None, "An earlier audit.json, to show what got worse since.", "FILE", "input")
+    repaired: Path | None = option(None, "Write the repaired model to this file.", "FILE", "output")
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Any:
+        given = {name: value for name, value in given.items() if value is not None}
+        stored = read_config(Path(given["config"]), describe_options(cls)) if "config" in given else {}
+        stored.pop("data", None)
+        options = super().parse(stored | given)
+        for name in PARTS:
+            options.for_part(name)
+        return options
+
+    def for_part(self, name: str) -> Any:
+        """One analysis's options, checked by its own rules."""
+        kind = PARTS[name].Options
+        given = {key: getattr(self, key) for key in self.model_fields_set if key in kind.model_fields}
+        outputs = [spec.name for spec in describe_options(kind) if spec.role == "output"]
+        given |= dict.fromkeys(outputs if self.no_rows else [])
+        return kind.parse(given | ({"out": self.repaired} if "out" in outputs else {}))
+
+
+if TYPE_CHECKING:
+
+    class Options(_Own): ...
+
+else:
+    _inherited = {
+        name: (field.annotation, field)
+        for module in reversed(PARTS.values())
+        for name, field in module.Options.model_fields.items()
+        if name not in _Own.model_fields
+    }
+    _in_order = {
+        name: _inherited[name] for it in PARTS.values() for name in it.Options.model_fields if name in _inherited
+    }
+    Options = create_model("Options", __base__=_Own, __module__=__name__, **_in_order)

@@ -1,0 +1,97 @@
+"""The result of `audit`."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, create_model, model_serializer
+
+from evenhand.analyses.audit.parts import PARTS
+from evenhand.analyses.parity.result import ParityResult
+from evenhand.analyses.result import Record, Result
+from evenhand.stats.estimate import Verdict
+
+PART_NAMES = ["parity", "surrogate_parity", *(name for name in PARTS if name != "parity")]
+
+
+class Answer(Record):
+    question: str
+    text: str
+
+
+class Deduction(Record):
+    key: str
+    name: str
+    value: float | None = Field(description="The figure that the deduction is computed from.")
+    rule: str
+    points: float | None
+
+
+class ScoreDetail(Record):
+    band: Literal["high", "middle", "low"] | None = Field(description="From 80, from 60, or below.")
+    deductions: list[Deduction]
+    sentence: str
+
+
+class Gate(Record):
+    passed: bool
+    reasons: list[str]
+
+
+class Change(Record):
+    figure: str
+    before: float | None
+    after: float | None
+    verdict_before: Verdict | None = None
+    verdict_after: Verdict | None = None
+    worse: bool
+    beyond_chance: bool | None = Field(default=None, description="The earlier value lies outside today's interval.")
+
+
+class Baseline(Record):
+    verdict: Verdict = Field(description="The earlier audit's.")
+    changes: list[Change] = Field(description="Every figure that moved, those that got worse first.")
+    sentences: list[str]
+
+
+class Provenance(Record):
+    data: str | None
+    data_sha256: str | None
+    model: str | None
+    model_sha256: str | None
+    seed: int
+    options: dict[str, Any]
+    versions: dict[str, str]
+
+
+class _Own(Result):
+    analysis = "audit"
+
+    verdict: Verdict = Field(description="Parity's verdict.")
+    answers: list[Answer] = []
+    score: int | None = Field(default=None, description="A heuristic from 0 to 100; null if a part of it is missing.")
+    score_detail: ScoreDetail
+    gate: Gate | None = None
+    baseline: Baseline | None = None
+    skipped: dict[str, str]
+    provenance: Provenance
+    parity: ParityResult
+    surrogate_parity: ParityResult | None = Field(default=None, description="With labels alone, on held-out rows.")
+
+    def parts(self) -> dict[str, Any]:
+        """The result of each analysis that ran."""
+        return {name: part for name in PART_NAMES if (part := getattr(self, name)) is not None}
+
+    def without_rows(self) -> Any:
+        return self.model_copy(update={name: part.without_rows() for name, part in self.parts().items()})
+
+    @model_serializer(mode="wrap")
+    def _only_what_ran(self, serialize: Any):  # type: ignore[no-untyped-def]  # an annotation would replace the schema
+        return {key: value for key, value in serialize(self).items() if value is not None or key not in PART_NAMES}
+
+
+if TYPE_CHECKING:
+
+    class AuditResult(_Own): ...
+
+else:
+    _results = {name: (module.Result | None, None) for name, module in PARTS.items() if name != "parity"}
+    AuditResult = create_model("AuditResult", __base__=_Own, __module__=__name__, **_results)

@@ -1,0 +1,96 @@
+"""An audit: parity first, then every other analysis that applies, on one shared subject."""
+
+from collections.abc import Callable
+from typing import Any
+
+from evenhand.analyses.audit.answers import answer_questions
+from evenhand.analyses.audit.baseline import compare_with, open_baseline
+from evenhand.analyses.audit.gate import check_gate
+from evenhand.analyses.audit.held_out import surrogate_parity
+from evenhand.analyses.audit.options import Options
+from evenhand.analyses.audit.parts import PARTS
+from evenhand.analyses.audit.provenance import record
+from evenhand.analyses.audit.result import PART_NAMES, AuditResult
+from evenhand.analyses.audit.score import compute_score
+from evenhand.analyses.subject import Subject
+from evenhand.data.images import PATH_COLUMN
+from evenhand.errors import InputError
+
+_INTERRUPTED = "The audit was interrupted before this finished."
+
+
+def run(subject: Subject, options: Options) -> AuditResult:
+    earlier = None if options.baseline is None else open_baseline(options.baseline)
+    _ = subject.model  # An unreadable model is bad input, not a reason to skip.
+    provenance = record(subject, options)
+    parts, skipped = _run_parts(subject, options)
+    if options.no_rows:
+        parts = {name: part.without_rows() for name, part in parts.items()}
+    score, detail = compute_score(
+        getattr(parts.get("qid"), "summary", None), parts.get("surrogate_parity", parts["parity"])
+    )
+    audit = AuditResult(
+        **parts,
+        verdict=parts["parity"].verdict,
+        score=score,
+        score_detail=detail,
+        skipped=skipped,
+        provenance=provenance,
+        notes=_notes(parts, options),
+    )
+    audit.answers, audit.gate = answer_questions(audit), check_gate(audit, options)
+    audit.baseline = None if earlier is None else compare_with(earlier, audit)
+    audit.sentences = [*(it.text for it in audit.answers), *(audit.baseline.sentences if audit.baseline else [])]
+    return audit
+
+
+def _run_parts(subject: Subject, options: Options) -> tuple[dict[str, Any], dict[str, str]]:
+    """Without parity there is no verdict, so its errors end the audit. Any other's is only a reason to skip."""
+    labels_alone = options.model is None and options.prediction is None
+    names = [name for name in PART_NAMES if name != "surrogate_parity" or labels_alone]
+    parts: dict[str, Any] = {}
+    skipped: dict[str, str] = {}
+    interrupted = False
+    for position, name in enumerate(names):
+        if reason := _INTERRUPTED if interrupted else _ruled_out(name, subject, options):
+            skipped[name] = reason
+            continue
+        try:
+            with subject.progress.span(position / len(names), (position + 1) / len(names)):
+                parts[name] = _step(name)(subject, options.for_part(name if name in PARTS else "parity"))
+            interrupted = getattr(parts[name], "stopped", None) == "interrupted"
+        except (Exception, KeyboardInterrupt) as error:
+            if name == "parity":
+                raise
+            interrupted = isinstance(error, KeyboardInterrupt)
+            skipped[name] = _INTERRUPTED if interrupted else _reason(error)
+    return parts, skipped
+
+
+def _step(name: str) -> Callable[[Subject, Any], Any]:
+    return surrogate_parity if name == "surrogate_parity" else PARTS[name].run
+
+
+def _ruled_out(name: str, subject: Subject, options: Options) -> str | None:
+    if name == "parity":
+        return None
+    if name in options.skip:
+        return "It was left out with --skip."
+    if PATH_COLUMN in subject.source.columns:
+        return "It needs a table of features, and the data is images."
+    if subject.weight is not None:
+        return f"It takes each row as one person, and these rows are weighted by {subject.weight}."
+    return None
+
+
+def _reason(error: BaseException) -> str:
+    return str(error) if isinstance(error, InputError) else f"It failed with {type(error).__name__}: {error}"
+
+
+def _notes(parts: dict[str, Any], options: Options) -> list[str]:
+    notes = ["The verdict is parity's. Each analysis has notes of its own."]
+    if "surrogate_parity" in parts:
+        notes.append("With labels alone, the verdict is about the labels, and the score is about the surrogate.")
+    if options.no_rows:
+        notes.append("Individuals' data is left out, and no file of rows or cases is written.")
+    return notes

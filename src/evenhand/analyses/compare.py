@@ -1,0 +1,175 @@
+"""Several models or prediction columns, audited for parity on the same rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import Field
+
+from evenhand.analyses import parity
+from evenhand.analyses.opening import open_source
+from evenhand.analyses.option_types import Many, Names, as_list, option
+from evenhand.analyses.parity.gaps import STEADY_SIZE
+from evenhand.analyses.parity.metrics import METRICS
+from evenhand.analyses.parity.result import Count, Finding
+from evenhand.analyses.parity.sentences import distance
+from evenhand.analyses.progress import Listener, Progress
+from evenhand.analyses.result import Record
+from evenhand.analyses.result import Result as BaseResult
+from evenhand.analyses.subject import Subject
+from evenhand.data.columns import require_columns
+from evenhand.data.source import S, Source
+from evenhand.errors import InputError
+from evenhand.stats.estimate import Verdict
+from evenhand.wording import listed, number, percent
+
+DEFINITIONS = parity.DEFINITIONS
+
+
+class Options(parity.Options):
+    model: Many[Any] | dict[str, Any] = option([], "A model to compare: a file, or module:function.", "FILE", "local")
+    prediction: Names = option([], "A column of decisions or scores to compare.", "COL", "column")  # type: ignore[assignment]
+
+
+class Candidate(Record):
+    name: str
+    accuracy: float | None
+    mean_absolute_error: float | None
+    verdict: Verdict
+    verdicts: dict[str, Verdict]
+    gaps: dict[str, Finding] = Field(description="The widest gap on each deciding metric.")
+    outdone_by: list[str] = Field(default=[], description="Those at least as good on accuracy and on every gap.")
+
+
+class CompareResult(BaseResult):
+    analysis = "compare"
+
+    n: Count
+    metrics: list[str]
+    candidates: list[Candidate]
+
+
+Result = CompareResult
+
+
+class _RowsWith(Source):
+    """The rows in which none of some columns is blank."""
+
+    def __init__(self, source: Source, needed: Sequence[str]) -> None:
+        self.source, self.needed, self.columns = source, list(needed), source.columns
+
+    @property
+    def notes(self) -> list[str]:
+        return self.source.notes
+
+    def reduce(self, summarise: Callable[[pd.DataFrame], S], columns: Sequence[str], compact: bool = False) -> S:
+        needed = self.needed
+        return self.source.reduce(lambda part: summarise(part.dropna(subset=needed)), [*columns, *needed], compact)
+
+    def head(self, columns: Sequence[str]) -> pd.DataFrame:
+        return self.source.head(columns)
+
+
+def compare(data: Any, progress: Listener | None = None, **given: Any) -> CompareResult:
+    """`model` is a list, or a dictionary from name to model. `prediction` is a list of columns."""
+    models = _named(given.pop("model", None))
+    options = Options.parse(given)
+    entries = [(name, {"model": it}) for name, it in models] + [(it, {"prediction": it}) for it in options.prediction]
+    if len(entries) < 2:
+        raise InputError("A comparison needs at least two of --model and --prediction. Repeat either.")
+    source = open_source(data, options)
+    require_columns(options.prediction, source.columns, "--prediction")
+    shared = {key: getattr(options, key) for key in options.model_fields_set - {"prediction"}}
+    shared["exclude"] = [*options.exclude, *options.prediction]
+    results, report = {}, Progress(progress)
+    for position, (name, own) in enumerate(entries):
+        report(position / len(entries), f"Auditing {name}")
+        each = parity.Options.parse(shared | own)
+        try:
+            results[name] = parity.run(Subject(_RowsWith(source, options.prediction), each), each)
+        except InputError as error:
+            raise InputError(f"For {name}: {error}") from error
+    return _assemble(results, options)
+
+
+def _named(models: Any) -> list[tuple[str, Any]]:
+    if isinstance(models, Mapping):
+        return [(str(name), model) for name, model in models.items()]
+    listed_ = as_list(models)
+    names = [
+        Path(it).name if isinstance(it, str | Path) else getattr(it, "__name__", type(it).__name__) for it in listed_
+    ]
+    names = [name if names.count(name) == 1 else f"{name} ({at + 1})" for at, name in enumerate(names)]
+    return list(zip(names, listed_, strict=True))
+
+
+def _assemble(results: dict[str, parity.Result], options: Options) -> CompareResult:
+    first = next(iter(results.values()))
+    if len({it.task == "regression" for it in results.values()}) > 1:
+        raise InputError("Some of these predict amounts and others decide. Pass --threshold to make them all decide.")
+    candidates = [_candidate(name, result) for name, result in results.items()]
+    costs = {it.name: _costs(it, first.metrics) for it in candidates}
+    for candidate in candidates:
+        own = costs[candidate.name]
+        candidate.outdone_by = [
+            name
+            for name, other in costs.items()
+            if other != own and all(a <= b for a, b in zip(other, own, strict=True))
+        ]
+    common = [note for note in first.notes if all(note in it.notes for it in results.values())]
+    own_notes = [f"{name}: {note}" for name, it in results.items() for note in it.notes if note not in common]
+    same = f"All are measured on the same {first.n:,.0f} people"
+    same += ", those with no blank in any compared column." if options.prediction else "."
+    widest = (
+        f"A gap is the widest among groups of {STEADY_SIZE} or more. Differences between candidates are not tested."
+    )
+    return CompareResult(
+        n=first.n,
+        metrics=first.metrics,
+        candidates=candidates,
+        sentences=_sentences(candidates, first.metrics[0]),
+        notes=[same, widest, *common, *own_notes],
+    )
+
+
+def _candidate(name: str, result: parity.Result) -> Candidate:
+    gaps = {}
+    for metric in result.metrics:
+        found = [it for it in result.findings if it.metric == metric and it.value is not None]
+        if found:
+            gaps[metric] = max(found, key=lambda it: (it.n >= STEADY_SIZE, distance(it.metric, it.value or 0)))
+    return Candidate(
+        name=name,
+        accuracy=result.accuracy,
+        mean_absolute_error=result.mean_absolute_error,
+        verdict=result.verdict,
+        verdicts=result.verdicts,
+        gaps=gaps,
+    )
+
+
+def _gap(candidate: Candidate, metric: str) -> float:
+    return distance(metric, candidate.gaps[metric].value or 0) if metric in candidate.gaps else float("inf")
+
+
+def _costs(candidate: Candidate, metrics: Sequence[str]) -> list[float]:
+    return [candidate.mean_absolute_error or -(candidate.accuracy or 0), *(_gap(candidate, it) for it in metrics)]
+
+
+def _sentences(candidates: Sequence[Candidate], metric: str) -> list[str]:
+    def quality(it: Candidate) -> str:
+        if it.accuracy is not None:
+            return f"an accuracy of {percent(it.accuracy)}"
+        return "" if it.mean_absolute_error is None else f"a mean absolute error of {number(it.mean_absolute_error)}"
+
+    sentences = []
+    nearest, best = min(candidates, key=lambda it: _gap(it, metric)), min(candidates, key=lambda it: _costs(it, []))
+    if metric in nearest.gaps:
+        figures = listed(filter(None, [number(nearest.gaps[metric].value or 0), quality(nearest)]), "with")
+        sentences.append(f"{nearest.name} is nearest to equal on {METRICS[metric].name.lower()}, at {figures}.")
+    if quality(best):
+        sentences.append(f"{best.name} is {'also ' if best is nearest else ''}the most accurate, with {quality(best)}.")
+    if flagged := [it.name for it in candidates if it.verdict == "disparity"]:
+        sentences.append(f"There is a disparity for {listed(flagged)}.")
+    return sentences or ["No gap is defined for any of them."]

@@ -1,0 +1,26 @@
+"""`evenhand compare`."""
+
+import argparse
+
+from evenhand.analyses.compare import Options, compare
+from evenhand.analyses.flags import given_options
+from evenhand.analyses.option_types import describe_options
+from evenhand.cli.analysis import add_options
+from evenhand.cli.output import show, working
+from evenhand.files import write_text
+
+
+def configure(parser: argparse.ArgumentParser, name: str) -> None:
+    add_options(parser, name, Options)
+    parser.add_argument("--out", metavar="FILE.html", help="Write the table and the chart as one offline page.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with working() as progress:
+        result = compare(arguments.data, progress, **given_options(arguments, describe_options(Options)))
+    if arguments.out:
+        from evenhand.report.html import render_report
+
+        write_text(arguments.out, render_report(result))
+    show(result, arguments)
+    return 0

@@ -1,0 +1,64 @@
+"""The view of `audit`. Its parts have views of their own."""
+
+import json
+
+from evenhand.analyses.audit.baseline import flip_rate
+from evenhand.analyses.audit.result import AuditResult
+from evenhand.report.blocks import Block, Format, Heading, Table, Text, written
+from evenhand.wording import listed
+
+
+def summary(audit: AuditResult) -> Table:
+    rate = flip_rate(audit)
+    rows = [
+        ["Verdict", written(audit.verdict, "verdict")],
+        *([["Decisions that flip", written(rate, "percent")]] if rate else []),
+        ["Score", "none" if audit.score is None else f"{audit.score} of 100 (a heuristic)"],
+        ["Ran", listed(audit.parts(), most=12)],
+        *([f"Skipped {name}", reason] for name, reason in audit.skipped.items()),
+    ]
+    return Table("Audit", {"Item": "text", "Result": "text"}, rows)
+
+
+def blocks(audit: AuditResult) -> list[Block]:
+    gate = (
+        []
+        if audit.gate is None
+        else [Text(" ".join(["The gate", "passed." if audit.gate.passed else "failed.", *audit.gate.reasons]))]
+    )
+    return [*gate, *_changes(audit), *_score(audit)]
+
+
+def _changes(audit: AuditResult) -> list[Block]:
+    if audit.baseline is None:
+        return []
+    columns: dict[str, Format] = {"Figure": "text", "Before": "number", "Now": "number", "Verdict before": "verdict"}
+    columns |= {"Verdict now": "verdict", "Worse": "number", "Beyond chance": "number"}
+    rows = [list(dict(change).values()) for change in audit.baseline.changes]
+    caption = "A change is beyond chance where the earlier value lies outside today's interval."
+    table = [Table("What moved", columns, rows, caption)] if rows else []
+    return [Heading("Since the baseline"), *map(Text, audit.baseline.sentences), *table]
+
+
+def _score(audit: AuditResult) -> list[Block]:
+    detail = audit.score_detail
+    if audit.score is None:
+        return [Text(detail.sentence)]
+    rows = [[it.name, it.value, it.rule, it.points] for it in detail.deductions]
+    columns: dict[str, Format] = {"Figure": "text", "Value": "number", "Deduction": "text", "Points lost": "number"}
+    caption = f"The bands start at 80 (high) and 60 (middle). This score is in the {detail.band} band."
+    return [Text(detail.sentence), Table("How the score is made", columns, rows, caption)]
+
+
+def appendix(audit: AuditResult) -> list[Block]:
+    origin = audit.provenance
+    rows = [
+        ["Data", origin.data or "a table in memory"],
+        ["SHA-256 of the data", origin.data_sha256],
+        ["Model", origin.model or "none"],
+        ["SHA-256 of the model", origin.model_sha256],
+        ["Seed", origin.seed],
+        ["Versions", ", ".join(f"{name} {version}" for name, version in origin.versions.items())],
+        ["Options", "; ".join(f"{name} = {json.dumps(it, ensure_ascii=False)}" for name, it in origin.options.items())],
+    ]
+    return [Table("What was audited", {"Item": "text", "Value": "text"}, rows)]

@@ -1,0 +1,58 @@
+"""The view of `compare`."""
+
+from evenhand.analyses.compare import Candidate, CompareResult
+from evenhand.analyses.parity.metrics import METRICS
+from evenhand.data.values import describe_group
+from evenhand.report.blocks import Block, Format, Plot, Points, Table
+from evenhand.report.views.parity import gap_estimate, gap_format
+from evenhand.wording import listed
+
+
+def summary(result: CompareResult) -> Table:
+    quality, form = _quality_column(result)
+    gaps = {METRICS[metric].name: gap_format(metric) for metric in result.metrics}
+    rows = [
+        [it.name, _quality(it), *(gap_estimate(it.gaps.get(metric)) for metric in result.metrics), it.verdict]
+        for it in result.candidates
+    ]
+    return Table(
+        "Accuracy against the widest gap", {"Candidate": "text", quality: form, **gaps, "Verdict": "verdict"}, rows
+    )
+
+
+def blocks(result: CompareResult) -> list[Block]:
+    hit: dict[str, Format] = {f"Widest in {METRICS[metric].name.lower()}": "text" for metric in result.metrics}
+    rows = [
+        [
+            it.name,
+            *(describe_group(gap.attributes, gap.group) if gap else None for gap in map(it.gaps.get, result.metrics)),
+            listed(it.outdone_by) or "none",
+        ]
+        for it in result.candidates
+    ]
+    detail = Table(
+        "Who is hit, and which candidates are outdone", {"Candidate": "text", **hit, "Outdone by": "text"}, rows
+    )
+    return [*(chart for metric in result.metrics for chart in _charts(result, metric)), summary(result), detail]
+
+
+def _charts(result: CompareResult, metric: str) -> list[Block]:
+    shown = [it for it in result.candidates if metric in it.gaps and _quality(it) is not None]
+    quality, form = _quality_column(result)
+    name = METRICS[metric].name
+    series = [Points(it.name, [it.gaps[metric].value], [_quality(it)], [it.name]) for it in shown]
+    caption = f"Groups are equal at {1 if METRICS[metric].form == 'ratio' else 0}."
+    title = f"{quality} against {name.lower()}"
+    return (
+        [Plot(title, series, name, quality, x_format=gap_format(metric), y_format=form, caption=caption)]
+        if shown
+        else []
+    )
+
+
+def _quality(candidate: Candidate) -> float | None:
+    return candidate.mean_absolute_error if candidate.accuracy is None else candidate.accuracy
+
+
+def _quality_column(result: CompareResult) -> tuple[str, Format]:
+    return ("Accuracy", "percent") if result.candidates[0].mean_absolute_error is None else ("Overall error", "number")
