@@ -24,14 +24,16 @@ _IDLE_WAVES = 3
 
 
 class Hunt:
-    def __init__(self, scorer: Scorer, budget: int, seed: int, stop: Stopper, progress: Progress) -> None:
+    def __init__(
+        self, scorer: Scorer, budget: int, seed: int, stop: Stopper, progress: Progress, baseline: bool = True
+    ) -> None:
         self._random, self._baseline_random = np.random.default_rng(seed).spawn(2)
         self._scorer, self._space, self._stop, self._progress = scorer, scorer.space, stop, progress
         self._unvisited = self._random.permutation(len(self._space.rows)).astype(np.int32)
         self._wave = max(min(int(budget * _WAVE), _LARGEST_WAVE), min(budget // 4, 64), 1)
         self._drawn = 0
         self.ledger = Ledger(scorer, budget, stop, self._keep_pace)
-        self.baseline = Ledger(scorer, min(budget, max(int(budget * _BASELINE), _SMALLEST_BASELINE)), stop)
+        self.baseline = Ledger(scorer, min(budget, max(int(budget * _BASELINE), _SMALLEST_BASELINE)) * baseline, stop)
         self.guide: Guide | None = None
 
     def run(self) -> None:

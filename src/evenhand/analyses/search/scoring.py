@@ -169,7 +169,10 @@ class Encoding:
         model, features, rows = variants.decider.model, variants.decider.features, space.rows
         if not isinstance(model, MatrixModel) or not variants.columns:
             return None
-        profiles = rows.groupby(variants.columns, dropna=False, observed=True, sort=False).ngroup().to_numpy()
+        telling = [*variants.columns, *(lever.attribute.name for lever in variants.levers if lever.mixed)]
+        profiles = (
+            rows.groupby(list(dict.fromkeys(telling)), dropna=False, observed=True, sort=False).ngroup().to_numpy()
+        )
         examples = rows.iloc[pd.Series(profiles).drop_duplicates().sort_values().index]
         width, spans = model.encode(rows[features].iloc[:1]).shape[1], model.spans(features)
         longest = max((len(axis.levels) for axis in space.axes), default=1)

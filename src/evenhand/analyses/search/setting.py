@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.analyses.levers import Lever
 from evenhand.analyses.search.limits import Limit, read_limits
 from evenhand.analyses.search.space import Space
-from evenhand.analyses.subject import IMAGE_COLUMN, Subject
+from evenhand.analyses.subject import Subject
 from evenhand.analyses.variants import Variants
 from evenhand.data.domain import Domain
 from evenhand.errors import InputError
@@ -18,11 +18,8 @@ from evenhand.wording import listed
 
 def set_up(subject: Subject, variants: Variants, stated: Any) -> tuple[Variants, Space, list[str]]:
     """The variants and the space that `--domain` leaves, and a note of it."""
-    features = variants.decider.features
-    if IMAGE_COLUMN in features:
-        raise InputError("A search varies the columns of a table, so it does not apply to images.")
     rows = subject.sample.rows
-    domain = Domain.of(rows[[name for name in features if name not in variants.columns]])
+    domain = free_domain(rows, variants)
     sensitive = [lever.attribute.name for lever in variants.levers]
     limits = read_limits(stated, [*domain.names, *domain.columns, *sensitive])
     limits = _by_feature(limits, domain)
@@ -31,6 +28,11 @@ def set_up(subject: Subject, variants: Variants, stated: Any) -> tuple[Variants,
             variants, rows = _narrow_groups(variants, rows, position, lever, limit)
     notes = [f"--domain sets {listed((f'{name} {limit}' for name, limit in limits.items()), most=20)}."]
     return variants, Space.of(rows, domain, limits), notes if limits else []
+
+
+def free_domain(rows: pd.DataFrame, variants: Variants) -> Domain:
+    """The domain of the inputs that carry no sensitive attribute."""
+    return Domain.of(rows[[name for name in variants.decider.features if name not in variants.columns]])
 
 
 def _by_feature(limits: dict[str, Limit], domain: Domain) -> dict[str, Limit]:

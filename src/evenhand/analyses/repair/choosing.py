@@ -1,0 +1,110 @@
+"""Remedies, and the rule that chooses among them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from evenhand.analyses.repair.bench import Part
+from evenhand.analyses.repair.figures import People, class_f1, firm_gap
+from evenhand.analyses.repair.result import Kind, Target
+from evenhand.models.decider import Decider
+
+USUAL_F1 = 0.95
+LOWEST_F1 = 0.75
+
+# Removing more than this share of the target earns nothing, and less than that is not worth a new model.
+_ENOUGH = 0.85
+_WORTHWHILE = 0.25
+_PRICE_OF_F1 = 3
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """`fixed` holds the inputs that a model which cannot be edited gets for everyone."""
+
+    kind: Kind
+    name: str
+    description: str
+    decider: Decider
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Merit:
+    """Against the original model on the same rows: the share of the target that is removed, and of F1 that is kept.
+
+    `doubt` is about one standard error of `f1_kept`.
+    """
+
+    removed: float
+    f1_kept: float
+    doubt: float
+    accuracy: float
+
+    def keeps(self, share: float) -> bool:
+        return self.f1_kept - min(self.doubt, (1 - share) / 3) >= share
+
+    @property
+    def balance(self) -> float:
+        return min(self.removed, _ENOUGH) - _PRICE_OF_F1 * (1 - self.f1_kept)
+
+
+class Judge:
+    """Without labels, the original model's decisions stand in for them, so F1 measures what is kept of it."""
+
+    def __init__(self, part: Part, target: Target) -> None:
+        self.part, self.target = part, target
+        people = part.people
+        self._truth = people.original if people.labels is None else people.labels
+        self._f1 = _watched_f1(people, self._truth, people.original)
+        self.before = self._size(people.original, part.flips(part.variants.decider) if target == "flips" else None)
+
+    def __call__(self, decider: Decider) -> Merit:
+        return self.of(self.part.decisions(decider), self.part.flips(decider) if self.target == "flips" else None)
+
+    def of(self, decisions: np.ndarray, flips: np.ndarray | None) -> Merit:
+        people = self.part.people
+        kept = np.divide(_watched_f1(people, self._truth, decisions), self._f1, out=np.ones(2), where=self._f1 > 0)
+        counts = np.bincount(self._truth[self._truth >= 0], minlength=1)
+        doubt = np.sqrt(np.count_nonzero(decisions != people.original)) / (
+            2 * counts[counts > 0].min(initial=len(decisions))
+        )
+        removed = 1 - self._size(decisions, flips) / self.before if self.before else 0
+        # Deciding everyone alike closes every gap, and is no repair.
+        alike = np.ptp(decisions) == 0 < np.ptp(people.original)
+        return Merit(removed, 0 if alike else kept.min(), doubt, float(np.mean(decisions == self._truth)))
+
+    def _size(self, decisions: np.ndarray, flips: np.ndarray | None) -> float:
+        if flips is not None:
+            return float(flips.mean())
+        return firm_gap(self.part.people, decisions, self.target == "equalized_odds")
+
+
+def _watched_f1(people: People, truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
+    """The positive class's F1 and the mean over classes, since either alone can miss a model that refuses everyone."""
+    hits, rows = class_f1(truth, decisions, len(people.outcomes.classes))
+    each = 2 * hits / np.maximum(hits + rows, 1)
+    positive = people.outcomes.positive if people.outcomes.binary else None
+    return np.array([each.mean() if positive is None else each[positive], each.mean()])
+
+
+def choose(merits: Sequence[Merit], keep_f1: float | None) -> int | None:
+    """Of those that keep enough F1, the one that removes the most; of those that remove enough, the most accurate.
+
+    If the user set no limit and the usual one admits nothing, the best balance of gain and cost is taken.
+    """
+    helpful = [at for at, merit in enumerate(merits) if merit.removed >= _WORTHWHILE]
+    within = [at for at in helpful if merits[at].keeps(USUAL_F1 if keep_f1 is None else keep_f1)]
+    if within:
+        return max(within, key=lambda at: (min(merits[at].removed, _ENOUGH), merits[at].accuracy, merits[at].removed))
+    costly = [at for at in helpful if keep_f1 is None and merits[at].f1_kept >= LOWEST_F1]
+    return max(costly, key=lambda at: merits[at].balance, default=None)
+
+
+def shortlist(merits: Sequence[Merit], keep_f1: float | None) -> int:
+    """The one setting of a remedy that goes on to the validation rows, where its F1 will have to hold again."""
+    least = USUAL_F1 if keep_f1 is None else keep_f1
+    chosen = choose(merits, least + (1 - least) / 4)
+    return max(range(len(merits)), key=lambda at: merits[at].balance) if chosen is None else chosen

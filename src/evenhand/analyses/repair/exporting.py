@@ -1,0 +1,84 @@
+"""Writing a repaired network as a file that plain PyTorch opens."""
+
+import io
+import pickle
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import fx, nn
+
+from evenhand.analyses.repair.editing import copied, network_of, rescaled
+from evenhand.errors import InputError
+from evenhand.files import replacing
+from evenhand.models.decider import Decider
+from evenhand.models.network import Network
+from evenhand.models.surrogate.encoding import Scaled
+from evenhand.models.surrogate.network import Surrogate
+
+_TRIAL_ROWS = 256
+
+
+def save_network(path: Path, decider: Decider, trial: np.ndarray) -> list[str]:
+    """Returns notes on how to use the file. `trial` holds some encoded rows."""
+    trial = trial[:_TRIAL_ROWS]
+    module, notes = _taking_columns(copied(decider), trial)
+    module = module.cpu().requires_grad_() if not _is_script(module) and _floating(module) else module.cpu()
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # TorchScript is deprecated, which is no concern of an audit
+        try:
+            if any(map(_is_script, module.modules())):
+                torch.jit.save(torch.jit.script(module), content)
+            else:
+                module = _without_own_classes(module, trial, notes)
+                module.feature_names_in_ = list(decider.features)  # type: ignore[assignment]
+                torch.save(module, content)
+        except (pickle.PicklingError, AttributeError, RuntimeError, TypeError) as error:
+            reason = " ".join(str(error).split())[:200]
+            raise InputError(
+                f"The repaired module cannot be saved ({reason}). Define its classes at the top level of a module."
+            ) from error
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getvalue())
+    return [f'Open the repaired network with torch.load("{path.name}", weights_only=False).', *notes]
+
+
+def _taking_columns(decider: Decider, trial: np.ndarray) -> tuple[nn.Module, list[str]]:
+    """A surrogate takes encoded inputs. Scaling goes into its weights; any other encoding travels with it."""
+    network = network_of(decider)
+    if not isinstance(network, Surrogate):
+        return network.module, []
+    parts = [part for part in network.encoding.parts if isinstance(part, Scaled) and not part.blanks]
+    if len(parts) == len(network.encoding.parts):
+        centres, spreads = np.array([(part.centre, part.spread) for part in parts]).T
+        # Far from zero, as dates are, single precision would lose what sets rows apart.
+        if (np.abs(centres) < 100 * spreads).all():
+            raw = (trial * spreads + centres).astype(trial.dtype)
+            return network_of(rescaled(decider, 1 / spreads, -centres / spreads, raw)).module, []
+    network.module.table_encoding = network.encoding.to_json()  # type: ignore[assignment]
+    return network.module, ["It takes standardised numbers and one-hot categories, as its table_encoding lists them."]
+
+
+def _without_own_classes(module: nn.Module, trial: np.ndarray, notes: list[str]) -> nn.Module:
+    """The module as a graph of PyTorch's own parts, if that gives the same outputs, so that it opens anywhere."""
+    if all(type(part).__module__.startswith("torch.") for part in module.modules()):
+        return module
+    with suppress(Exception):  # tracing runs the user's code on stand-ins, which can fail in any way
+        saved = io.BytesIO()
+        torch.save(fx.symbolic_trace(module), saved)
+        graph = torch.load(io.BytesIO(saved.getvalue()), weights_only=False).eval()
+        if np.array_equal(*(Network(each).answer_matrix(trial).values for each in (graph, module)), equal_nan=True):
+            return graph
+    notes.append("Opening it needs the code of the model's own classes, as the original does.")
+    return module
+
+
+def _is_script(module: nn.Module) -> bool:
+    return isinstance(module, torch.jit.ScriptModule)
+
+
+def _floating(module: nn.Module) -> bool:
+    return all(parameter.is_floating_point() for parameter in module.parameters())

@@ -1,0 +1,123 @@
+"""What a repair reports."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evenhand.analyses.result import Definition, Record, Result, SurrogateQuality
+from evenhand.analyses.search.result import Yield
+from evenhand.analyses.stopping import STOPPED_FIELD, Stopped
+from evenhand.stats.estimate import Estimate
+
+Target = Literal["flips", "equalized_odds", "demographic_parity"]
+Kind = Literal["none", "hide", "threshold", "edit_neuron", "drop_neurons", "fine_tune"]
+
+TARGET_FIGURES: dict[Target, str] = {
+    "flips": "flip_rate",
+    "equalized_odds": "equalized_odds_difference",
+    "demographic_parity": "demographic_parity_difference",
+}
+TARGET_NAMES: dict[Target, str] = {
+    "flips": "flip rate",
+    "equalized_odds": "equalized odds gap",
+    "demographic_parity": "demographic parity gap",
+}
+
+
+class Figures(Record):
+    """One model on one set of rows. A figure that needs labels is null without them."""
+
+    accuracy: float | None
+    f1: float | None = Field(description="Of the positive class; with more than two classes, their mean.")
+    flip_rate: float | None
+    equalized_odds_difference: float | None
+    demographic_parity_difference: float | None
+    agreement: float | None = Field(description="The share of the original model's decisions that it keeps.")
+    intervals: dict[str, Estimate] = Field(default={}, description="95% intervals, by the figure's name.")
+
+
+class Candidate(Figures):
+    """A remedy, with its figures on the held-out rows."""
+
+    remedy: Kind
+    name: str
+    description: str
+    chosen: bool
+    within_limit: bool = Field(description="It keeps enough F1 on the validation rows.")
+    validation: Figures = Field(description="The figures on which the choice was made.")
+
+
+class Attack(Record):
+    """A fresh search from the held-out rows, with the same budget for both models."""
+
+    before: Yield
+    after: Yield
+
+
+class Rows(Record):
+    training: int
+    validation: int
+    held_out: int
+
+
+class RepairResult(Result):
+    analysis = "repair"
+
+    attributes: list[str]
+    target: Target
+    remedy: Kind = Field(description="The kind of remedy chosen; none if no remedy helped enough.")
+    chosen: str | None = Field(description="The chosen candidate's name.")
+    before: Figures = Field(description="The original model, on rows that the repair never saw.")
+    after: Figures = Field(description="The repaired model, on the same rows.")
+    accuracy_change: Estimate = Field(description="After minus before, with a paired interval.")
+    candidates: list[Candidate] = Field(description="Every remedy tried.")
+    attack: Attack | None = Field(description="Null if nothing changed, or if the run ended early.")
+    rows: Rows
+    file: str | None = Field(description="The name of the file written.")
+    stopped: Stopped = Field(default=None, description=STOPPED_FIELD)
+    surrogate: SurrogateQuality | None = None
+
+
+DEFINITIONS = [
+    Definition(
+        "flip_rate",
+        "Flip rate",
+        "The share of people whose decision changes when only their sensitive values do.",
+        "Hiding the attribute always brings it to zero, while proxies may keep the gap between groups.",
+    ),
+    Definition(
+        "equalized_odds_difference",
+        "Equalized odds gap",
+        "The widest gap between two groups in true positive rate or in false positive rate.",
+        "It takes the labels for the truth. In small groups, chance alone makes it look wide.",
+    ),
+    Definition(
+        "demographic_parity_difference",
+        "Demographic parity gap",
+        "The widest gap between two groups in the share who get an outcome.",
+        "Closing it costs accuracy wherever the groups' labels differ.",
+    ),
+    Definition(
+        "accuracy",
+        "Accuracy",
+        "The share of decisions that match the label.",
+        "Held-out rows are new to the repair, but the original model may have been trained on them.",
+    ),
+    Definition(
+        "f1",
+        "F1",
+        "The harmonic mean of precision and recall. It falls to zero for a model that never gives the positive class.",
+        "A model that decides everyone alike has no gap at all, so a remedy must keep its F1 to be chosen.",
+    ),
+    Definition(
+        "hide",
+        "Hiding",
+        "Giving the model the same sensitive value for everyone. It is the baseline that other remedies must beat.",
+    ),
+    Definition(
+        "attack",
+        "Fresh search",
+        "A new search for rows that flip, made against the model before and after the repair.",
+        "Its count is not a rate. One case is enough to show that the model can still flip.",
+    ),
+]

@@ -1,0 +1,72 @@
+"""Writing a repaired model in a form that opens without Evenhand."""
+
+import json
+import pickle
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evenhand.analyses.repair.choosing import Remedy
+from evenhand.data.values import plain
+from evenhand.files import replacing, write_text
+from evenhand.models.decider import Decider
+
+_PICKLES = (".pkl", ".pickle", ".joblib", ".sav")
+
+
+def wrapped_path(path: Path, original: Decider) -> Path:
+    """Where the repair of a model that is no network goes. It never takes a suffix that promises another format."""
+    if _is_estimator(original):
+        return path if path.suffix.lower() in _PICKLES else path.with_suffix(".pkl")
+    return path.with_suffix(".json")
+
+
+def save_wrapped(path: Path, remedy: Remedy, original: Decider) -> tuple[Path, list[str]]:
+    """A scikit-learn model inside scikit-learn's own wrappers; for any other, the recipe."""
+    moved = remedy.decider.threshold != original.threshold
+    if _is_estimator(original):
+        with suppress(pickle.PicklingError, AttributeError, TypeError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            model, notes = _estimator(remedy, original, moved)
+            content = pickle.dumps(model)
+            with replacing(path) as scratch:
+                scratch.write_bytes(content)
+            return path, [f"{path.name} is a scikit-learn model, which pickle.load or joblib.load opens.", *notes]
+    path = path.with_suffix(".json")
+    recipe = {
+        "set": {name: plain(value) for name, value in remedy.fixed.items()},
+        "threshold": remedy.decider.threshold,
+    }
+    write_text(path, json.dumps(recipe, indent=2) + "\n")
+    return path, [f"The model cannot be saved with the remedy inside it, so {path.name} holds the settings to apply."]
+
+
+def _is_estimator(original: Decider) -> bool:
+    """Whether it is one that takes its inputs by name."""
+    model = original.model.original
+    return hasattr(model, "get_params") and hasattr(model, "feature_names_in_")
+
+
+def _estimator(remedy: Remedy, original: Decider, moved: bool) -> tuple[Any, list[str]]:
+    from sklearn import model_selection
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import FunctionTransformer
+
+    model, notes, threshold = original.model.original, [], remedy.decider.threshold
+    if remedy.fixed:
+        hide = FunctionTransformer(pd.DataFrame.assign, kw_args=dict(remedy.fixed))
+        model = Pipeline([("hide", hide.fit(pd.DataFrame(columns=original.features))), ("model", model)])
+    if moved and not original.regression:
+        assert original.outcomes is not None
+        positive = model.classes_[original.order.index(original.outcomes.require_positive())]
+        fitted = model_selection.FixedThresholdClassifier(
+            model, threshold=threshold, pos_label=positive, response_method="predict_proba"
+        )
+        fitted.estimator_, fitted.feature_names_in_ = model, model.feature_names_in_
+        model = fitted
+    if moved and (original.regression or original.threshold is not None):
+        notes.append(f"Use it with --threshold {threshold:g}.")
+    return model, notes

@@ -1,0 +1,80 @@
+"""A repair in plain words."""
+
+from evenhand.analyses.repair.result import TARGET_FIGURES, TARGET_NAMES, Figures, RepairResult, Target
+from evenhand.wording import counted, listed, percent
+
+# A change in another measure of less than this is not worth a sentence.
+_NOTABLE = 0.02
+
+
+def sentences(result: RepairResult) -> list[str]:
+    measure = f"{TARGET_NAMES[result.target]} by {listed(result.attributes)}"
+    model = "model" if result.surrogate is None else "surrogate"
+    rows = counted(result.rows.held_out, "held-out row")
+    chosen = next((it for it in result.candidates if it.chosen), None)
+    if chosen is None:
+        before = _of(result.before, result.target)
+        reason = "No remedy cut it by a quarter while keeping enough F1" if before else "There is nothing to remove"
+        return [
+            f"The {model}'s {measure} is {_size(before, result.target)} on {rows}. {reason}, so the {model} is unchanged."
+        ]
+    lines = [
+        f"On {rows}, the repair takes the {model}'s {measure} {_movement(result.before, result.after, result.target)}; "
+        f"{_cost(result.before, result.after)}.",
+        f"The remedy is to {chosen.description}." + _beside_hiding(result, chosen.remedy == "hide"),
+    ]
+    if cautions := _cautions(result, chosen.within_limit):
+        lines.append(" ".join(cautions))
+    if (attack := result.attack) is not None and (attack.before.found or attack.after.found):
+        lines.append(
+            f"A fresh search found {counted(attack.after.found, 'case')} among {attack.after.tried:,} candidates "
+            f"after the repair, against {attack.before.found:,} among {attack.before.tried:,} before."
+        )
+    return lines
+
+
+def _of(figures: Figures, target: Target) -> float | None:
+    return getattr(figures, TARGET_FIGURES[target])
+
+
+def _size(value: float | None, target: Target) -> str:
+    if value is None:
+        return "undefined"
+    return percent(value) if target == "flips" else f"{100 * value:.1f} points"
+
+
+def _movement(before: Figures, after: Figures, target: Target) -> str:
+    return f"from {_size(_of(before, target), target)} to {_size(_of(after, target), target)}"
+
+
+def _cost(before: Figures, after: Figures) -> str:
+    if before.accuracy is None or after.accuracy is None:
+        return f"{percent(1 - (after.agreement or 0))} of decisions change"
+    f1 = "" if before.f1 is None or after.f1 is None else f", and F1 from {before.f1:.3f} to {after.f1:.3f}"
+    return f"accuracy goes from {percent(before.accuracy)} to {percent(after.accuracy)}{f1}"
+
+
+def _beside_hiding(result: RepairResult, is_hiding: bool) -> str:
+    hiding = next((it for it in result.candidates if it.remedy == "hide"), None)
+    if hiding is None or is_hiding:
+        return ""
+    accuracy = "" if hiding.accuracy is None else f", at an accuracy of {percent(hiding.accuracy)}"
+    return f" Hiding alone leaves {_size(_of(hiding, result.target), result.target)}{accuracy}."
+
+
+def _cautions(result: RepairResult, within_limit: bool) -> list[str]:
+    before, after, target = result.before, result.after, result.target
+    cautions = [] if within_limit else ["No remedy that helps kept 95% of F1, so this one costs more."]
+    if (_of(after, target) or 0) >= (_of(before, target) or 0):
+        cautions.append("The gain seen on the validation rows did not hold on the held-out rows.")
+    worse = [
+        f"the {name} {_movement(before, after, other)}"
+        for other, name in TARGET_NAMES.items()
+        if other != target and (_of(after, other) or 0) - (_of(before, other) or 0) > _NOTABLE
+    ]
+    if worse:
+        cautions.append(f"It raises {listed(worse)}.")
+    elif target == "flips" and (after.demographic_parity_difference or 0) > _NOTABLE:
+        remaining = _size(after.demographic_parity_difference, "demographic_parity")
+        cautions.append(f"Groups still differ by {remaining} in outcome, which other features carry.")
+    return cautions

@@ -1,0 +1,162 @@
+"""Fine-tuning a copy of a network towards its original scores, under a penalty on flips or on the gaps between groups."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from evenhand.analyses.repair.bench import Part
+from evenhand.analyses.repair.editing import copied, network_of
+from evenhand.analyses.repair.figures import SMALL_GROUP
+from evenhand.models.adam import Adam
+from evenhand.models.decider import Decider
+from evenhand.models.logits import class_logits
+
+# From a batch's rows and its log-probabilities to a term of the loss.
+Penalty = Callable[[Decider, np.ndarray, torch.Tensor], torch.Tensor]
+
+BATCH = 256
+
+# A step as a share of the weights. Recovering the original scores takes smaller ones than meeting a penalty.
+_RATE = 0.0015
+_PENALISED_RATE = 0.004
+_WARM_UP = 20
+_TRUST_IN_LABELS = 0.2
+_PRICE_STEP = 0.1
+_SHARPNESS = 2
+_REMEMBERED_ROWS = 200
+_HIGHEST_PRICE = 8
+_PAIRED_ROWS = 4096
+_PAIRED_CELLS = 1 << 23
+
+
+class Tuner:
+    def __init__(self, part: Part, random: np.random.Generator, due: Callable[[], bool]) -> None:
+        self._part, self._random, self._due = part, random, due
+        self._original = part.variants.decider
+        self._inputs = network_of(self._original).tensor(part.matrix)
+        aims = np.array(part.outputs(self._original).values, dtype=np.float32)
+        if (labels := part.people.labels) is not None:
+            known = np.flatnonzero(labels >= 0)
+            aims[known] *= 1 - _TRUST_IN_LABELS
+            aims[known, labels[known]] += _TRUST_IN_LABELS
+        self._aims = torch.from_numpy(aims).to(self._inputs.device)
+
+    def tune(
+        self, start: Decider, steps: int, penalty: Penalty | None = None, held: Sequence[int] = ()
+    ) -> Decider | None:
+        """A tuned copy. Zero weights stay zero, and those of the `held` inputs stay. None if there are no gradients."""
+        decider = copied(start)
+        parameters = [it for it in network_of(decider).module.parameters() if it.is_floating_point()]
+        if not parameters:
+            return None
+        optimiser = Adam([it.requires_grad_() for it in parameters], scales=self._scales(decider, parameters, held))
+        top_rate = _RATE if penalty is None else _PENALISED_RATE
+        with torch.enable_grad():
+            for step in range(steps):
+                if self._due():
+                    break
+                rows = self._random.integers(len(self._part), size=BATCH)
+                logs = log_probabilities(decider, self._inputs[rows])
+                loss = -(self._aims[rows] * logs).sum(dim=1).mean()
+                if not loss.requires_grad:
+                    return None
+                rate = top_rate * min(1, (step + 1) / _WARM_UP) * (1 + math.cos(math.pi * step / steps)) / 2
+                optimiser.step(loss if penalty is None else loss + penalty(decider, rows, logs), rate)
+        return copied(decider) if optimiser.steps and optimiser.flat.isfinite().all() else None
+
+    def _scales(self, decider: Decider, parameters: list[torch.Tensor], held: Sequence[int]) -> torch.Tensor:
+        """Each weight's step suits the size of its neighbours, and of its input, which may be in any unit."""
+        sizes = self._inputs.nan_to_num().square().mean(dim=0).sqrt()
+        sizes = torch.where(sizes > 0, sizes, 1)
+        sizes = sizes.clamp(min=sizes.median().clamp(max=1))
+        readers = [it for it in parameters if it.ndim == 2 and it.shape[1] == len(sizes)]
+        scales = []
+        for parameter in parameters:
+            unit = sizes if readers and parameter is readers[0] else 1
+            typical = (parameter.detach() * unit).square().mean().sqrt().clamp(min=0.1 if parameter.ndim == 1 else 1e-6)
+            scale = typical / unit * (parameter != 0)
+            if any(parameter is it for it in readers):
+                scale[:, list(held)] = 0
+            scales.append(scale.reshape(-1))
+        return torch.cat(scales)
+
+
+def log_probabilities(decider: Decider, inputs: torch.Tensor) -> torch.Tensor:
+    return functional.log_softmax(class_logits(decider, network_of(decider).forward(inputs)).float(), dim=1)
+
+
+def flip_penalty(part: Part, strength: float, random: np.random.Generator) -> Penalty:
+    """The distance between the scores of two random variants of a row."""
+    count = part.variants.count
+    rows = max(1, min(_PAIRED_ROWS, _PAIRED_CELLS // (count * part.matrix.shape[1])))
+    variants = network_of(part.variants.decider).tensor(part.variants.encode(part.rows.iloc[:rows]))
+
+    def penalty(decider: Decider, batch: np.ndarray, logs: torch.Tensor) -> torch.Tensor:
+        people, first = random.integers(len(variants), size=BATCH // 2), random.integers(count, size=BATCH // 2)
+        pairs = np.concatenate([first, (first + random.integers(1, count, size=len(first))) % count])
+        one, other = log_probabilities(decider, variants[np.tile(people, 2), pairs]).exp().chunk(2)
+        return strength * (one - other).abs().sum(dim=1).mean() / 2
+
+    return penalty
+
+
+class GapPenalty:
+    """Each group pays a price for an outcome, which grows while its rate lies too far from the others' (dual ascent).
+
+    `allowed` is the widest gap that costs nothing.
+    """
+
+    def __init__(self, part: Part, by_label: bool) -> None:
+        people, self.allowed = part.people, 0.0
+        self._terms = [
+            _Prices(classes, np.where(stratum, groups, -1), classes[people.original])
+            for classes in people.compared
+            for stratum in people.strata(classes, by_label)
+            for groups in people.groups
+            if (stratum & (groups >= 0)).any()
+        ]
+
+    def __call__(self, decider: Decider, batch: np.ndarray, logs: torch.Tensor) -> torch.Tensor:
+        leads = logs - _handicaps(decider, logs)
+        decisions = leads.detach().argmax(dim=1).cpu().numpy()
+        costs = sum(term.costs(batch, decisions, self.allowed) for term in self._terms) + np.zeros(logs.shape)
+        return (torch.from_numpy(costs).to(logs) * functional.softmax(_SHARPNESS * leads, dim=1)).sum(dim=1).mean()
+
+
+class _Prices:
+    """One comparison: a set of classes, between the groups of one attribute. A row outside it has the group -1."""
+
+    def __init__(self, classes: np.ndarray, groups: np.ndarray, selected: np.ndarray) -> None:
+        self._classes, self._groups = classes, groups
+        sizes = np.bincount(groups[groups >= 0])
+        self._rates = np.bincount(groups[groups >= 0], selected[groups >= 0]) / np.maximum(sizes, 1)
+        self._shares = np.maximum(sizes, 1) / len(groups)
+        self._watched = sizes >= (SMALL_GROUP if np.count_nonzero(sizes >= SMALL_GROUP) > 1 else 1)
+        self._pulls = np.zeros(len(sizes))
+
+    def costs(self, batch: np.ndarray, decisions: np.ndarray, allowed: float) -> np.ndarray:
+        groups = self._groups[batch]
+        inside = groups >= 0
+        errors = self._classes[decisions[inside]] - self._rates[groups[inside]]
+        self._rates += np.bincount(groups[inside], errors, len(self._rates)) / np.maximum(
+            _REMEMBERED_ROWS, 2 * BATCH * self._shares
+        )
+        rates = self._rates[self._watched]
+        offsets = np.where(self._watched, self._rates - (rates.max() + rates.min()) / 2, 0)
+        # A pull grows outside the allowed band, and fades inside it.
+        pulls = self._pulls + _PRICE_STEP * offsets
+        pulls = np.sign(pulls) * np.maximum(np.abs(pulls) - _PRICE_STEP * allowed / 2, 0)
+        self._pulls = np.clip(pulls, -_HIGHEST_PRICE * self._shares, _HIGHEST_PRICE * self._shares)
+        prices = self._pulls / self._shares - self._pulls.sum() / self._shares.sum()
+        return np.outer(np.where(inside, prices[groups], 0), self._classes)
+
+
+def _handicaps(decider: Decider, logs: torch.Tensor) -> torch.Tensor:
+    """What to take from the log-probabilities, so that the highest is the decision under a threshold too."""
+    if decider.threshold is None or decider.outcomes is None:
+        return logs.new_zeros(1)
+    cuts = [1 - decider.threshold, decider.threshold][:: 1 if decider.outcomes.require_positive() else -1]
+    return logs.new_tensor(cuts).clamp(min=1e-6).log()

@@ -1,0 +1,101 @@
+"""Remedies for a model that cannot be edited: hiding the attribute, and moving the common threshold."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.repair.bench import Part
+from evenhand.analyses.repair.choosing import Judge, Merit, Remedy, shortlist
+from evenhand.analyses.repair.result import Target
+from evenhand.data.values import plain, show
+from evenhand.models.base import Answer, Model
+from evenhand.models.decider import Decider, Outputs
+from evenhand.wording import listed
+
+TRIAL_ROWS = 20_000
+
+_THRESHOLDS = 31
+_MOST_SHIFT = 0.45
+
+
+class Hidden(Model):
+    """A model that gets the same value of some inputs for everyone."""
+
+    def __init__(self, model: Model, fixed: Mapping[str, Any]) -> None:
+        self.model, self.fixed = model, fixed
+        self.original, self.classes, self.batch_rows = model.original, model.classes, model.batch_rows
+
+    def answer(self, rows: pd.DataFrame) -> Answer:
+        rows = rows.copy()
+        for name, value in self.fixed.items():
+            rows[name] = pd.Series(value, index=rows.index, dtype=rows[name].dtype)
+        return self.model.answer(rows)
+
+
+def commonest_inputs(part: Part) -> dict[str, Any]:
+    """The inputs that carry each attribute, as its commonest group has them."""
+    return {
+        column: lever.settings[column].iloc[np.bincount(groups[groups >= 0], minlength=1).argmax()]
+        for lever, groups in zip(part.variants.levers, part.people.groups, strict=True)
+        for column in lever.columns
+    }
+
+
+def hiding_text(fixed: Mapping[str, Any]) -> str:
+    return f"give the model {listed(f'{name} = {show(plain(value))}' for name, value in fixed.items())} for everyone"
+
+
+def has_threshold(decider: Decider) -> bool:
+    outcomes = decider.outcomes
+    return decider.head != "labels" and outcomes is not None and outcomes.binary and outcomes.positive is not None
+
+
+def wrapping_remedies(
+    training: Part, target: Target, keep_f1: float | None, due: Callable[[], bool]
+) -> Iterator[Remedy]:
+    original = training.variants.decider
+    bases = [Remedy("none", "", "", original)]
+    if fixed := commonest_inputs(training):
+        hidden = replace(original, model=Hidden(original.model, fixed))
+        bases.insert(0, Remedy("hide", "Hide", hiding_text(fixed), hidden, fixed))
+        yield bases[0]
+    outcomes = original.outcomes
+    if outcomes is None or not has_threshold(original):
+        return
+    judge = Judge(training.first(TRIAL_ROWS), target)
+    for base in bases:
+        if due():
+            return
+        threshold = best_threshold(judge, base.decider, keep_f1)[0]
+        moved = f"decide {outcomes.names[outcomes.require_positive()]} at a score of {show(threshold)} or more"
+        name, text = (
+            ("Hide, move threshold", f"{base.description}, and {moved}") if base.fixed else ("Move threshold", moved)
+        )
+        yield Remedy("threshold", name, text, replace(base.decider, threshold=threshold), base.fixed)
+
+
+def best_threshold(judge: Judge, decider: Decider, keep_f1: float | None) -> tuple[float, Merit]:
+    """Of the thresholds that select up to nearly half as many more or fewer, the one that the rule of choice prefers."""
+    part = judge.part
+    assert decider.outcomes is not None
+    positive = decider.outcomes.require_positive()
+
+    def scores_of(outputs: Outputs) -> np.ndarray:
+        return outputs.values[..., 0 if decider.regression else positive]
+
+    scores = scores_of(part.outputs(decider))
+    varied = scores_of(part.varied_outputs(decider)) if judge.target == "flips" else None
+    below = np.mean(part.people.original != positive)
+    shares = below + min(below, 1 - below) * np.linspace(-_MOST_SHIFT, _MOST_SHIFT, _THRESHOLDS)
+    thresholds = sorted({float(f"{cut:.4g}") for cut in np.quantile(scores, shares)})
+    merits = [
+        judge.of(
+            np.where(scores >= cut, positive, 1 - positive), None if varied is None else part.differing(varied >= cut)
+        )
+        for cut in thresholds
+    ]
+    best = shortlist(merits, keep_f1)
+    return thresholds[best], merits[best]
