@@ -15,6 +15,7 @@ from evenhand.analyses.option_types import describe_options
 from evenhand.analyses.progress import Listener
 from evenhand.analyses.registry import ANALYSES
 from evenhand.analyses.subject import Subject
+from evenhand.files import write_text
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Job:
                 result = result.model_copy(update={"sentences": [WARNING, *result.sentences]})
         output = result.model_dump(mode="json")
         jsonschema.validate(output, output_schema(self.analysis))
+        if self.analysis == "audit":
+            _write_report(folder, result, options)
         return output
 
     def _defaults(self, folder: Path, cache: Path) -> dict[str, Any]:
@@ -58,6 +61,16 @@ class Job:
         if self.regression:
             defaults["output_type"] = "regression"
         return defaults
+
+
+def _write_report(folder: Path, audit: Any, options: Any) -> None:
+    """Imported late, since only the audit's algorithm installs the report's libraries."""
+    from evenhand.aiverify.outputs import REPORT_FILE, write_audit
+    from evenhand.report.html import render_report
+
+    write_text(folder / REPORT_FILE, render_report(audit))
+    if options.out is not None:
+        write_audit(options.out, audit, options)
 
 
 def _unless_na(text: str | None) -> str | None:
