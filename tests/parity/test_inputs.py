@@ -1,0 +1,147 @@
+"""Where decisions come from, awkward tables, and bad input."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evenhand
+from tests.parity.lookup import finding, group
+
+TABLE = pd.DataFrame(
+    {
+        "sex": list("ffffmmmm"),
+        "truth": [1, 1, 0, 0, 1, 1, 0, 0],
+        "decision": [1, 0, 0, 0, 1, 1, 1, 0],
+        "score": [0.7, 0.4, 0.4, 0.1, 0.9, 0.8, 0.7, 0.4],
+    }
+)
+
+
+def selected(result):
+    return [it.selected for it in result.groups]
+
+
+def test_a_perfect_model_has_perfect_rates_whatever_the_group_sizes():
+    table = pd.DataFrame({"g": ["a"] * 900 + ["b"] * 100, "y": [0, 1] * 500})
+    block = evenhand.parity(table.assign(p=table.y), sensitive="g", label="y", prediction="p").model_dump(mode="json")[
+        "results"
+    ][1]
+    assert block["True Positive Rate"] == [{"group": ["a"], "metric": 1}, {"group": ["b"], "metric": 1}]
+    assert block["Disparate Impact"] == [{"group": ["a", "b"], "metric": 1}]
+    assert block["Equal Selection Parity"] == [{"group": ["a", "b"], "metric": 400}]
+    assert len(block) == 10
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_a_score_on_the_threshold_is_positive(dtype):
+    result = evenhand.parity(TABLE.astype({"score": dtype}), sensitive="sex", prediction="score", threshold=0.7)
+    assert selected(result) == [1, 3]
+    assert "score >= 0.7" in result.sentences[1]
+
+
+@pytest.mark.parametrize(("top", "chosen", "tied"), [(2, [0, 2], False), ("50%", [1, 3], False), (3, [1, 3], True)])
+def test_top_selects_by_rank_and_states_ties(top, chosen, tied):
+    result = evenhand.parity(TABLE, sensitive="sex", prediction="score", top=top)
+    assert selected(result) == chosen
+    assert any("are tied" in note for note in result.notes) == tied
+
+
+def test_labels_alone_give_selection_rates_only():
+    result = evenhand.parity(TABLE, sensitive="sex", label="decision")
+    assert (selected(result), result.metrics) == ([1, 3], ["disparate_impact"])
+    assert (result.groups[0].counts, result.groups[0].rates.tpr.value) == (None, None)
+
+
+def test_the_favourable_and_positive_classes_are_separate():
+    women = group(evenhand.parity(TABLE, sensitive="sex", label="truth", prediction="decision", favourable=0), "f")
+    assert (women.rates.selection_rate.value, women.rates.tpr.value, women.rates.fpr.value) == (0.75, 0.5, 0)
+
+
+@pytest.mark.parametrize(
+    ("refusal", "options"), [(0, {}), (0, {"label": "truth"}), ("denied", {"favourable": "approved"})]
+)
+def test_a_model_that_refuses_everyone(refusal, options):
+    result = evenhand.parity(TABLE.assign(decision=refusal), sensitive="sex", prediction="decision", **options)
+    assert [it.rates.selection_rate.value for it in result.groups] == [0, 0]
+    assert [it.rates.ppv.value for it in result.groups] == [None, None]
+    assert (finding(result, "disparate_impact", "m").value, result.verdict) == (None, "inconclusive")
+    assert finding(result, "demographic_parity", "m").value == 0
+    json.dumps(result.model_dump(mode="json"), allow_nan=False)
+
+
+def test_blanks():
+    table = TABLE.astype(object)
+    table.loc[4, "sex"] = table.loc[0, "truth"] = table.loc[7, "decision"] = None
+    result = evenhand.parity(table, sensitive="sex", label="truth", prediction="decision")
+    assert [(it.group, it.n) for it in result.groups] == [(["f"], 4), (["m"], 2), ([None], 1)]
+    assert group(result, "f").counts.model_dump() == {"tp": 0, "fp": 0, "fn": 1, "tn": 2}
+    assert group(result, "f").selected == 1
+    assert "sex = unknown" in finding(result, "disparate_impact", None).sentence
+    assert all(words in " ".join(result.notes) for words in ("blank decision", "blank label"))
+
+
+def test_amounts_with_a_threshold_are_cut_alike():
+    table = TABLE.assign(truth=[5.5, 3.5, 1.5, 1.5, 5.5, 5.5, 2.5, 0.5], score=TABLE.score * 5)
+    result = evenhand.parity(table, sensitive="sex", label="truth", prediction="score", threshold=3, favourable="low")
+    assert group(result, "m").counts.model_dump() == {"tp": 2, "fp": 1, "fn": 0, "tn": 1}
+    assert selected(result) == [3, 1]
+
+
+def test_the_callers_table_is_untouched():
+    table = TABLE.set_axis(list("abcdefgh"))
+    before = table.copy()
+    evenhand.parity(table, sensitive="sex", prediction="decision", missing="f")
+    pd.testing.assert_frame_equal(table, before)
+
+
+MANY = pd.DataFrame({"sex": [f"id{at}" for at in range(5000)], "decision": 1})
+BAD_INPUT = {
+    "Did you mean 'decision'": (TABLE, "--prediction decison"),
+    "only one group": (TABLE.assign(sex="f"), "--prediction decision"),
+    "no rows": (TABLE[:0], "--prediction decision"),
+    "different values": (TABLE.assign(truth=["yes", "no"] * 4), "--prediction decision --label truth"),
+    "the labels are '1' and '2'": (TABLE.assign(truth=TABLE.truth + 1), "--prediction decision --label truth"),
+    "holds scores": (TABLE, "--prediction score --label truth"),
+    "'hire' or 'pass'": (TABLE.assign(decision=["hire", "pass"] * 4), "--prediction decision"),
+    "not among the outcomes": (TABLE, "--prediction decision --favourable yes"),
+    "nothing to audit": (TABLE, ""),
+    "model": (TABLE, "--model missing.pkl"),
+    "--weight-kind sampling": (TABLE, "--prediction decision --weight score"),
+    "negative in row 1": (TABLE.assign(score=[1, -1] * 4), "--prediction decision --weight score"),
+    "no group 'x'": (TABLE, "--prediction decision --reference sex=x"),
+    "COLUMN=VALUE": (TABLE, "--prediction decision --reference m"),
+    "increasing order": (TABLE, "--prediction decision --bins sex=3,1"),
+    "cannot be computed": (TABLE, "--prediction decision --metric fpr"),
+    "--confidence is not valid": (TABLE, "--prediction decision --confidence 95"),
+    "Give one of them": (TABLE, "--prediction score --top 2 --threshold 1"),
+    "more than the 8 people": (TABLE, "--prediction score --top 9"),
+    "more than 1,000 distinct values": (MANY, "--prediction decision"),
+    "Unrecognized arguments": (TABLE, "--prediction decision --colour red"),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_INPUT)
+def test_bad_input_exits_with_one_message(cause, command, tmp_path):
+    table, flags = BAD_INPUT[cause]
+    table.to_csv(tmp_path / "table.csv", index=False)
+    status, out, err = command("parity", tmp_path / "table.csv", "--sensitive", "sex", *flags.split())
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert cause in err
+
+
+def test_bad_input_in_python():
+    with pytest.raises(evenhand.InputError, match="Likely columns: sex"):
+        evenhand.parity(TABLE, prediction="decision")
+    with pytest.raises(evenhand.InputError, match="Did you mean 'favourable'"):
+        evenhand.parity(TABLE, sensitive="sex", favorable=1)
+    with pytest.raises(evenhand.InputError, match="DataFrame"):
+        evenhand.parity(np.zeros((3, 3)), sensitive="sex")
+
+
+def test_group_names_cannot_steer_the_terminal(command, tmp_path):
+    TABLE.assign(sex=["[bold]x[/red]", "\x1b[2Jy"] * 4).to_csv(tmp_path / "table.csv", index=False)
+    _, out, _ = command("parity", tmp_path / "table.csv", "--sensitive", "sex", "--prediction", "decision")
+    assert "[bold]x[/red]" in out
+    assert "\x1b" not in out
