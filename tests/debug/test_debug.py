@@ -135,6 +135,16 @@ def test_a_blind_network_has_exactly_no_effect():
     assert "the same for all 400 people" in result.sentences[0]
 
 
+def test_an_effect_the_size_of_rounding_is_not_the_headline():
+    assert "almost the same" in debug(TABLE, by_hand([[1e-6, 0.01, 0]], nn.Sigmoid())).sentences[0]
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_module_with_a_torchscript_part_is_mimicked():
+    module = nn.Sequential(torch.jit.script(planted_network(0)[0]))
+    assert debug(people(), module, epochs=1, architecture="4").surrogate is not None
+
+
 def test_neurons_that_cancel_are_named_though_the_score_does_not_move():
     result = debug(TABLE, by_hand([[5.0, 1, -1]]), output_type="regression")
     assert result.score_change.value == 0

@@ -21,6 +21,7 @@ from evenhand.models.decider import Decider
 from evenhand.models.formats.captured import CapturedModel
 from evenhand.models.layers import Layer, find_layers
 from evenhand.models.network import Network
+from evenhand.models.tracing import is_traceable
 from evenhand.stats.intervals import mean_estimate
 from evenhand.wording import listed
 
@@ -41,7 +42,7 @@ def locate(subject: Subject, options: DebugOptions) -> DebugResult:
     if chance := find_chance(decider, rows):
         return result.model_copy(update={"chance": chance, "sentences": [chance.sentence, chance.remedy]})
     network = decider.model.network if isinstance(decider.model, CapturedModel) else decider.model
-    if isinstance(network, Network):
+    if isinstance(network, Network) and is_traceable(network):
         decider, result.surrogate = replace(decider, model=network), subject.surrogate
     elif _moves_scores(variants, rows):
         decider, result.surrogate = mimic(subject)
@@ -85,7 +86,8 @@ def _examine(result: DebugResult, subject: Subject, options: DebugOptions, varia
     result.score_change.low = result.score_change.low and max(result.score_change.low, 0)
     result.layers = [ranking.describe_layer(*each, len(changes)) for each in zip(layers, sums, strict=True)]
     result.strongest = ranking.strongest(result.layers)
-    result.sentences = ranking.sentences(result)
+    scale = float(np.ptp(decider.predict_matrix(people).values)) if decider.regression else 1
+    result.sentences = ranking.sentences(result, scale)
     result.notes += [*_notes(result, variants, subject.sample.total, options.seed), *stop.notes]
 
 

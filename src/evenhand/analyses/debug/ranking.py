@@ -11,6 +11,8 @@ from evenhand.wording import listed, number
 
 MOST_LISTED = 256
 _STRONGEST = 10
+# A smaller share of the scores' range may be rounding, and is no finding.
+_NEGLIGIBLE = 1e-5
 
 
 def describe_layer(layer: Layer, sums: Sums, people: int) -> HiddenLayer:
@@ -44,13 +46,15 @@ def strongest(layers: list[HiddenLayer]) -> list[Suspect]:
     return sorted(suspects, key=lambda suspect: -float(f"{suspect.effect.value:.5g}"))[:_STRONGEST]
 
 
-def sentences(result: DebugResult) -> list[str]:
+def sentences(result: DebugResult, scale: float = 1) -> list[str]:
+    """`scale` is the range of the scores."""
     names, whole = listed(result.attributes), result.score_change.value
-    network = "the network" if result.surrogate is None else "the surrogate"
-    if not whole:
-        found = [f"Changing only {names} left {result.score} the same for all {result.rows:,} people tested."]
-        if result.strongest:
-            found.append(f"Some of {network}'s neurons carry it, {_named(result.strongest[0])} most, but they cancel.")
+    network = "the model" if result.surrogate is None else "the surrogate"
+    if not whole or whole < _NEGLIGIBLE * scale:
+        alike = "almost the same, on average, for the" if whole else "the same for all"
+        found = [f"In {network}, changing only {names} left {result.score} {alike} {result.rows:,} people tested."]
+        if result.strongest and (result.strongest[0].effect.value or 0) > _NEGLIGIBLE * scale:
+            found.append(f"Some neurons carry it, {_named(result.strongest[0])} most, but they cancel.")
         return found
     if result.strongest:
         found = _leader_sentences(result, names, network)

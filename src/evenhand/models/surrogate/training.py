@@ -12,13 +12,15 @@ import pandas as pd
 import torch
 from torch import nn
 
+from evenhand.models.adam import Adam
 from evenhand.models.surrogate.encoding import Encoding
 from evenhand.models.surrogate.network import DROPOUT, Surrogate, build
 
 _RATE = 0.01
 _DECAY = 0.05
-# Each stall of this many epochs cuts the learning rate and the dropout. The last one ends the training.
+# A stall of this many epochs and steps cuts the learning rate and the dropout. The last one ends the training.
 _PATIENCE = 2
+_PATIENCE_STEPS = 60
 _STALLS = 3
 _CUT = 0.3
 # A group lasso on each input's weights. Without it, an input that tells nothing still moves the score.
@@ -126,12 +128,15 @@ def _fit(
     """Slow down whenever the validation loss stalls, then stop, and keep the best epoch."""
     _initialise(module, training, random)
     count = len(training.rows)
-    steps = min(math.ceil(count / (recipe.batch_size or np.clip(count // 32, 32, 512))), len(training) // 2)
-    optimiser, measured = _Adam(module), training.take(random.permutation(len(training))[:_MEASURED_PEOPLE])
+    steps = min(math.ceil(count / (recipe.batch_size or np.clip(count // 32, 16, 512))), len(training) // 2)
+    patience = max(_PATIENCE, math.ceil(_PATIENCE_STEPS / steps))
+    decay = torch.cat([torch.full((it.numel(),), _DECAY * (it.dim() > 1)) for it in module.parameters()]).float()
+    optimiser = Adam(module.parameters(), decay=decay)
+    measured = training.take(random.permutation(len(training))[:_MEASURED_PEOPLE])
     best, lowest, stalled = copy.deepcopy(module.state_dict()), math.inf, 0
     for epoch in range(recipe.epochs):
         report(epoch / recipe.epochs)
-        pace = _CUT ** (stalled // _PATIENCE)
+        pace = _CUT ** (stalled // patience)
         for positions in np.array_split(random.permutation(len(training)), steps):
             batch = training.take(positions)
             loss = batch.loss(_forward(module, batch.rows, DROPOUT * pace * recipe.noisy, random))
@@ -144,7 +149,7 @@ def _fit(
         stalled += not reached < lowest * 0.999
         if reached < lowest:
             best, lowest = copy.deepcopy(module.state_dict()), reached
-        if stalled >= _PATIENCE * _STALLS:
+        if stalled >= patience * _STALLS:
             break
     module.load_state_dict(best, assign=True)
 
@@ -181,25 +186,6 @@ def _measure_norms(module: nn.Sequential, values: torch.Tensor) -> None:
             layer.running_mean.copy_(values.mean(dim=0))
             layer.running_var.copy_((values - layer.running_mean).square().mean(dim=0))
         values = layer(values)
-
-
-class _Adam:
-    """AdamW over one flat vector. torch.optim takes longer to import its compiler than a small surrogate to train."""
-
-    def __init__(self, module: nn.Module) -> None:
-        self.parameters = list(module.parameters())
-        self.flat = nn.utils.parameters_to_vector(self.parameters).detach()
-        nn.utils.vector_to_parameters(self.flat, self.parameters)
-        self.decay = torch.cat([torch.full((it.numel(),), _DECAY * (it.dim() > 1)) for it in self.parameters]).float()
-        self.mean, self.square, self.steps = torch.zeros_like(self.flat), torch.zeros_like(self.flat), 0
-
-    def step(self, loss: torch.Tensor, rate: float) -> None:
-        gradient = torch.cat([each.reshape(-1) for each in torch.autograd.grad(loss, self.parameters)])
-        self.steps += 1
-        self.mean.lerp_(gradient, 0.1)
-        self.square.lerp_(gradient.square(), 0.001)
-        size = (self.square / (1 - 0.999**self.steps)).sqrt_().add_(1e-8)
-        self.flat.mul_(1 - rate * self.decay).addcdiv_(self.mean, size, value=-rate / (1 - 0.9**self.steps))
 
 
 @contextmanager
