@@ -133,4 +133,4 @@ def test_the_command(explain, command, people, tmp_path):
     status, out, _ = command(*arguments, "--row", 3, "--set", "debt=0.5", "--json")
     assert status == 0 and json.loads(out)["rows"][0]["values"] == {"hours": people.hours[3], "debt": 0.5}
     status, out, _ = command(*arguments, "--row", 3)
-    assert status == 0 and "Row 3 LIME" in out
+    assert status == 0 and "Row 3 gets a probability" in out

@@ -210,3 +210,16 @@ def test_the_surrogate_shows_a_planted_bias(explain):
     assert result.surrogate is not None
     assert result.gap[0].features[0].name == "sex" and "sex itself" in result.sentences[0]
     assert_adds_up(result, 1e-4)
+
+
+def test_the_stated_noise_is_near_the_real_error(explain, people):
+    def model(rows):
+        return expit(3 * (rows.age > 40) * (rows.hours > 35) * (rows.debt > 0.4) * (rows.noise > -0.5))
+
+    exact = explain(people, model=model, feature=NUMBERS, shap_rows=100).shap
+    sampled = explain(people, model=model, feature=[*NUMBERS, "job", "town"], shap_rows=100).shap
+    truth, found = ({swarm.name: swarm.shap for swarm in each.swarms} for each in (exact, sampled))
+    truth, found = (np.array([each[name] for name in NUMBERS]) for each in (truth, found))
+    assert exact.noise == 0 and sampled.noise == pytest.approx(
+        np.abs(found - truth).mean() / np.abs(truth).mean(), rel=0.4
+    )

@@ -6,7 +6,7 @@ from scipy.stats import fisher_exact
 
 import evenhand
 from evenhand.report.view import blocks
-from tests.planted import decisions, members, subgroup
+from tests.subgroups import decisions, members, subgroup
 
 
 def scan(table, **options):
@@ -115,3 +115,9 @@ def test_the_command_gives_the_functions_result(command, tmp_path):
     assert status == 0 and json.loads(out) == result.model_dump(mode="json")
     assert result.slices[0].description in command(*arguments, "--no-proxy-flip")[1]
     assert set(result.to_frame().kind) == {"proxy", "slice"}
+
+
+def test_an_unknown_favourable_outcome_is_asked_for_and_the_proxies_are_kept():
+    table = decisions(300, 0).assign(decision=lambda rows: rows.decision.map({0: "red", 1: "blue"}))
+    result = scan(table, label=None)
+    assert result.proxies and not result.slices and "'blue' or 'red'? Name it with --favourable" in result.sentences[-1]

@@ -45,7 +45,7 @@ function Split({ gap, result }) {
 }
 
 const EveryGap = ({ result }) => (
-  <Section title="Every gap" caption={`In the ${unit(result)}, on all of each group's rows, with a 95% interval.`}>
+  <Section title="Every gap" caption={`In the ${unit(result)}, on all of each group's rows, with simultaneous 95% intervals.`}>
     <Table
       rows={result.gap}
       columns={[

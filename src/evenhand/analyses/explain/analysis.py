@@ -77,9 +77,10 @@ def _examples(setting: Setting) -> list[int]:
 
 
 def _method_notes(shap: GlobalShap, lime: GlobalLime, gaps: list[Gap]) -> list[str]:
+    error = f", with a mean error of about {shap.noise:.0%}" if shap.noise >= 0.005 else ""
     notes = [
         f"SHAP explains {counted(shap.n, 'row')} against a background of {shap.background:,}, both spread evenly over "
-        f"the outputs of a random sample. Its values {_METHODS[shap.explainer]}.",
+        f"the outputs of a random sample. Its values {_METHODS[shap.explainer]}{error}.",
         "SHAP and LIME mix the values of real rows, so they may try pairings that the data never shows. They say what "
         "the model relies on, not what causes the outcome.",
     ]

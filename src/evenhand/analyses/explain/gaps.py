@@ -1,5 +1,6 @@
 """The gap between two groups' mean outputs, split by feature: the difference between their mean Shapley values."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,7 +44,9 @@ def split_gaps(subject: Subject, setting: Setting, options: ExplainOptions) -> t
     inputs = rows[setting.output.decider.features]
     outputs, scores = setting.output(inputs), setting.output.scores(inputs)
     most = options.gap_rows or int(np.clip(70_000 // len(setting.domain.features), 500, 5000))
-    gaps, notes = [], []
+    alpha = 0.05 / sum(math.comb(min(len(it.groups), MOST_GROUPS), 2) for it in subject.attributes)
+    gaps: list[Gap] = []
+    notes: list[str] = []
     for position, attribute in enumerate(subject.attributes):
         subject.progress(position / len(subject.attributes), f"Splitting the gaps by {attribute.name}")
         codes = attribute.codes(rows[attribute.name])
@@ -53,7 +56,7 @@ def split_gaps(subject: Subject, setting: Setting, options: ExplainOptions) -> t
         groups = {}
         for code in (reference, *others):
             members = np.flatnonzero(codes == code)
-            groups[code] = _measure(setting, inputs.iloc[members], outputs[members], scores[members], most)
+            groups[code] = _measure(setting, inputs.iloc[members], outputs[members], scores[members], most, alpha)
         own = _own_features(subject, attribute, setting)
         found = [_gap(attribute, (code, reference), groups, setting.domain.names, own) for code in others]
         gaps += sorted(found, key=prominence, reverse=True)
@@ -81,7 +84,9 @@ def _choose_groups(
     return reference, [code for code in chosen if code != reference]
 
 
-def _measure(setting: Setting, rows: pd.DataFrame, outputs: np.ndarray, scores: np.ndarray, most: int) -> _Group:
+def _measure(
+    setting: Setting, rows: pd.DataFrame, outputs: np.ndarray, scores: np.ndarray, most: int, alpha: float
+) -> _Group:
     random = np.random.default_rng(setting.seed)
     measured = spread(outputs, most, random)
     background = len(setting.background)
@@ -92,7 +97,7 @@ def _measure(setting: Setting, rows: pd.DataFrame, outputs: np.ndarray, scores: 
     values = weights @ walk(mixer, starts, background + ends, random) / rounds
     side = GapSide(rows=len(rows), measured=len(measured), mean=mixer.own[background:].mean(), mean_score=scores.mean())
     variance = outputs.var(ddof=1) if len(outputs) > 1 else np.nan
-    return _Group(side, values, mean_bounds(outputs.mean(), np.asarray(variance), np.asarray(len(outputs)), 0.05))
+    return _Group(side, values, mean_bounds(outputs.mean(), np.asarray(variance), np.asarray(len(outputs)), alpha))
 
 
 def _pair_evenly(first: int, second: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ _SAMPLES_A_TERM = 8
 _MOST_LEVELS = 16
 # In standard deviations. Without a limit, an outlying row would have no neighbours.
 _FARTHEST = 2.0
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def fit_locally(mixer: Mixer, donors: int, row: int, seed: int) -> LocalFit:
     picks = np.where(random.random(shape) < 0.5, donors, random.integers(donors, size=shape))
     picks[0] = donors
     outputs = mixer(pool[picks])
-    if np.ptp(outputs) <= 1e-6 * np.abs(outputs).max():
+    if np.ptp(outputs) <= _ROUNDING * np.abs(outputs).max():
         return LocalFit(np.zeros(mixer.width), None, float(outputs[0]))
     design = np.hstack([each[pick] for each, pick in zip(terms, picks.T, strict=True)])
     squares = sum(_squared_distances(each)[pick] for each, pick in zip(terms, picks.T, strict=True))
@@ -53,7 +54,9 @@ def fit_locally(mixer: Mixer, donors: int, row: int, seed: int) -> LocalFit:
         design, outputs[:, None], np.sqrt(squares), 0, sum(sizes), "none", Ridge(alpha=1e-3)
     )
     credits = np.array([slope for _, slope in sorted(found)]) * design[0]
-    return LocalFit(np.add.reduceat(credits, np.cumsum(sizes) - sizes), float(r2), float(prediction[0]))
+    weights = np.add.reduceat(credits, np.cumsum(sizes) - sizes)
+    weights[np.abs(weights) < _ROUNDING * np.ptp(outputs)] = 0
+    return LocalFit(weights, float(r2), float(prediction[0]))
 
 
 def _terms(feature: Feature, codes: np.ndarray) -> np.ndarray:

@@ -21,12 +21,13 @@ def global_shap(setting: Setting, count: int | None) -> GlobalShap:
     count = count or int(np.clip(4500 // len(features), 30, 300))
     rows, background = setting.pool.iloc[spread(setting.pool_outputs, count, random)], len(setting.background)
     mixer = setting.mixer(setting.background, rows)
-    values, explainer = shapley_values(mixer, background, COALITIONS, setting.seed)
+    values, explainer, noise = shapley_values(mixer, background, COALITIONS, setting.seed)
     plotted = spread(mixer.own[background:], _PLOTTED_ROWS, random)
     leading = np.argsort(-np.abs(values).mean(axis=0), kind="stable")[:_PLOTTED_FEATURES]
     return GlobalShap(
         features=_ranked(setting.domain.names, values),
         explainer=explainer,
+        noise=round(noise, 4),
         base_value=mixer.own[:background].mean(),
         n=len(rows),
         background=background,

@@ -1,10 +1,18 @@
 """Shapley values from random orders of the features, for all rows in a few large batches."""
 
+import math
+
 import numpy as np
 
 from evenhand.analyses.explain.mixer import Mixer
+from evenhand.models.base import MatrixModel
 
 _CELLS_A_BATCH = 1 << 19
+_TRIAL_ROWS = 12
+_WANTED_NOISE = 0.05
+_ROUNDING = 1e-7
+# A round costs a network far less than it costs a pipeline or a forest.
+_MOST_ROUNDS, _MOST_NETWORK_ROUNDS = 2, 8
 
 
 def walk(mixer: Mixer, starts: np.ndarray, ends: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -40,9 +48,26 @@ def _walk_in_turn(mixer: Mixer, starts: np.ndarray, ends: np.ndarray, turns: np.
     return credits
 
 
-def sampled_values(mixer: Mixer, background: int, rounds: int, random: np.random.Generator) -> np.ndarray:
-    """The values of all the mixer's rows after the first `background`, each walked from every one of those."""
-    starts, explained = np.tile(np.arange(background), rounds), np.arange(background, len(mixer.rows))
+def sampled_values(mixer: Mixer, background: int, fewest: int, seed: int) -> tuple[np.ndarray, float]:
+    """The values of the mixer's rows after the first `background`, and their mean error as a share of their mean size.
+
+    Two trial rounds on a few rows show how much the order matters, and so whether `fewest` rounds are enough.
+    """
+    random, explained = np.random.default_rng(seed), np.arange(background, len(mixer.rows))
+    trial = explained[:: -(-len(explained) // _TRIAL_ROWS)]
+    first, second = (_mean_walks(mixer, background, trial, 1, random) for _ in range(2))
+    error, size = np.abs(first - second).mean() / np.sqrt(2), np.abs(first + second).mean() / 2
+    noise = float(error / size) if size > _ROUNDING * np.abs(mixer.own).max() else 0.0
+    most = _MOST_NETWORK_ROUNDS if isinstance(mixer.output.decider.model, MatrixModel) else _MOST_ROUNDS
+    rounds = max(fewest, min(most, math.ceil((noise / _WANTED_NOISE) ** 2)))
+    return _mean_walks(mixer, background, explained, rounds, random), noise / math.sqrt(rounds)
+
+
+def _mean_walks(
+    mixer: Mixer, background: int, explained: np.ndarray, rounds: int, random: np.random.Generator
+) -> np.ndarray:
+    """In a round, each row explained is walked to from every background row."""
+    starts = np.tile(np.arange(background), rounds)
     step = max(1, _CELLS_A_BATCH // mixer.width // len(starts))
     parts = []
     for at in range(0, len(explained), step):

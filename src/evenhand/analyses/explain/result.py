@@ -11,6 +11,8 @@ from evenhand.analyses.steadiness import Chance
 from evenhand.data.values import Value
 from evenhand.stats.estimate import Estimate
 
+_NOISE = "The mean error that random orders leave in a SHAP value, as a share of the values' mean size."
+
 
 class Importance(Record):
     name: str
@@ -31,6 +33,7 @@ class Swarm(Record):
 class GlobalShap(Record):
     features: list[Importance] = Field(description="The most important first.")
     explainer: Explainer
+    noise: float = Field(description=_NOISE)
     base_value: float = Field(description="The mean output over the background.")
     n: int = Field(description="Rows explained.")
     background: int = Field(description="Rows that each was compared with.")
@@ -65,7 +68,7 @@ class Gap(Record):
     reference: Value | None
     total: float = Field(description="The group's mean output minus the reference's, on the rows measured.")
     features: list[Contribution] = Field(description="The largest first. They add up to the total.")
-    all_rows: Estimate = Field(description="The same gap on all rows in memory, with its 95% interval.")
+    all_rows: Estimate = Field(description="The same gap on all rows in memory, with a simultaneous 95% interval.")
     group_rows: GapSide
     reference_rows: GapSide
 
@@ -81,6 +84,7 @@ class RowExplanation(Record):
     lime_prediction: float = Field(description="The local model's output at the row.")
     lime_poor: bool
     explainer: Explainer
+    noise: float = Field(description=_NOISE)
     values: dict[str, Value | None] = Field(description="The row as explained, after any edits.")
     edits: dict[str, Value | None]
     unedited_score: float | None

@@ -42,7 +42,7 @@ def explain_one(subject: Subject, setting: Setting, row: pd.DataFrame, edits: Ma
     row, notes = edit_row(row, domain, edits)
     background = len(setting.background)
     mixer = setting.mixer(setting.background, row)
-    values, explainer = shapley_values(mixer, background, _COALITIONS, setting.seed)
+    values, explainer, noise = shapley_values(mixer, background, _COALITIONS, setting.seed)
     local = fit_locally(setting.mixer(setting.pool, row), len(setting.pool), len(setting.pool), setting.seed)
     if local.poor:
         notes.append(
@@ -61,6 +61,7 @@ def explain_one(subject: Subject, setting: Setting, row: pd.DataFrame, edits: Ma
         lime_prediction=local.prediction,
         lime_poor=local.poor,
         explainer=explainer,
+        noise=round(noise, 4),
         values=shown,
         edits={name: shown[name] for name in edits},
         unedited_score=setting.output.scores(original)[0] if edits else None,

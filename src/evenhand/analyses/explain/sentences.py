@@ -64,7 +64,7 @@ def importance_sentence(shap: GlobalShap, outcome: str | None) -> str:
     measure = f"the log-odds of {outcome}" if outcome else "the prediction"
     largest = shap.features[0].mean_abs
     if largest < _NOTHING:
-        return f"No feature moves {measure}: the model gives every row the same output."
+        return f"No feature moves {measure}: the model gives every row tried the same output."
     named = [f"{it.name} ({number(it.mean_abs)})" for it in shap.features[:3] if it.mean_abs >= _MINOR * largest]
     return f"On average, {listed(named)} {'moves' if len(named) == 1 else 'move'} {measure} most."
 

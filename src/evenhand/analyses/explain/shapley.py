@@ -1,7 +1,7 @@
 """Choosing the fastest explainer that is right for the model. All of them estimate the same interventional values."""
 
 import warnings
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,14 +18,22 @@ _BOOSTED = ("GradientBoosting", "HistGradientBoosting", "XGBClassifier", "XGBReg
 _MOST_NODES = 2**15 - 1
 
 
-def shapley_values(mixer: Mixer, background: int, coalitions: int, seed: int) -> tuple[np.ndarray, Explainer]:
+class Shapley(NamedTuple):
+    """`noise` is the mean error from sampling orders, as a share of the values' mean size."""
+
+    values: np.ndarray
+    explainer: Explainer
+    noise: float = 0.0
+
+
+def shapley_values(mixer: Mixer, background: int, coalitions: int, seed: int) -> Shapley:
     """The values of the mixer's rows after the first `background`, scoring about `coalitions` mixes of each pair."""
     if (found := _from_structure(mixer, background)) is not None:
         return found
     if 2**mixer.width <= coalitions:
-        return _enumerated(mixer, background), "exact"
-    rounds = max(1, coalitions // (2 * mixer.width))
-    return sampled_values(mixer, background, rounds, np.random.default_rng(seed)), "permutation"
+        return Shapley(_enumerated(mixer, background), "exact")
+    values, noise = sampled_values(mixer, background, max(1, coalitions // (2 * mixer.width)), seed)
+    return Shapley(values, "permutation", noise)
 
 
 def _enumerated(mixer: Mixer, background: int) -> np.ndarray:
@@ -41,7 +49,7 @@ def _enumerated(mixer: Mixer, background: int) -> np.ndarray:
     return np.reshape(values, (mixer.width, len(explained))).T
 
 
-def _from_structure(mixer: Mixer, background: int) -> tuple[np.ndarray, Explainer] | None:
+def _from_structure(mixer: Mixer, background: int) -> Shapley | None:
     """Values read from the model's weights or trees, kept only if they add up to what the model really answers."""
     decider = mixer.output.decider
     kind = type(decider.model.original)
@@ -59,7 +67,7 @@ def _from_structure(mixer: Mixer, background: int) -> tuple[np.ndarray, Explaine
     wanted = mixer.own[background:] - mixer.own[:background].mean()
     tolerance = 1e-5 * (1 + np.abs(mixer.own).max())
     signs = [sign for sign in (1, -1) if np.allclose(sign * values.sum(axis=1), wanted, rtol=0, atol=tolerance)]
-    return (signs[0] * values, explainer) if len(signs) == 1 else None
+    return Shapley(signs[0] * values, explainer) if len(signs) == 1 else None
 
 
 def _linear(mixer: Mixer, background: int) -> np.ndarray | None:

@@ -62,7 +62,9 @@ def _sentences(result: ScanResult) -> list[str]:
     if result.slices_searched:
         worst = next((found for found in result.slices if found.verdict == "disparity"), None)
         weight = 0 if worst is None else 0.5 if worst.metric in OUTCOMES else 1
-        said.append((weight, slice_sentence(result.slices, result.slices_searched, result.outcome)))
+        said.append((weight, slice_sentence(result.slices, result.outcome)))
+    elif reason := result.absent.get("slices"):
+        said.append((-1, f"{_PARTS['slices']}. {reason}"))
     if result.combined:
         said.append((any(proxy.evident for proxy in result.proxies), proxy_sentence(result.proxies, result.combined)))
     for flip in result.proxy_flips[:1]:
@@ -91,7 +93,13 @@ class _Scan:
             return
         reader = DecisionReader.of(self.subject)
         read, coded = decide_rows(reader, self.rows)
-        losses = choose_losses(read, coded, options.slice_metric)
+        try:
+            losses = choose_losses(read, coded, options.slice_metric)
+        except InputError as error:
+            if options.slice_metric:
+                raise
+            result.absent["slices"] = str(error)
+            return
         result.notes += coded.notes if coded else reader.notes
         if coded and coded.outcomes.favourable:
             result.outcome = coded.outcomes.name(coded.outcomes.favourable)

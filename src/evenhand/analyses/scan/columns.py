@@ -69,6 +69,6 @@ def cut_points(values: np.ndarray, most: int) -> np.ndarray:
     return distinct[1:][np.diff(bins) > 0]
 
 
-def halves(count: int, seed: int) -> np.ndarray:
+def halves(count: int, random: np.random.Generator) -> np.ndarray:
     """True for a random half of the rows."""
-    return np.random.default_rng([seed, 2]).permutation(count) < count // 2
+    return random.permutation(count) < count // 2

@@ -15,6 +15,9 @@ NEGLIGIBLE = 0.05
 
 # Each value's share of a group is drawn towards the overall share, as if by this many rows.
 _PRIOR_ROWS = 5
+# A small table is halved several ways, until about this many rows have been scored.
+_STEADY_ROWS = 40_000
+_MOST_SPLITS = 6
 _MOST_LEVELS = 5000
 _BOOSTED_ROWS = 8000
 _BOOSTED_GROUPS = 6
@@ -45,13 +48,13 @@ class Skill:
 
 @dataclass(frozen=True)
 class Target:
-    """The rows whose group is known and large enough. `codes` are positions in `groups`; `first` marks one half."""
+    """The rows whose group is known and large enough. `codes` are positions in `groups`; each split marks a half."""
 
     attribute: Attribute
     groups: np.ndarray
     rows: np.ndarray
     codes: np.ndarray
-    first: np.ndarray
+    splits: np.ndarray
 
     @classmethod
     def of(cls, attribute: Attribute, codes: np.ndarray, seed: int) -> "Target | None":
@@ -62,10 +65,11 @@ class Target:
         places = np.full(len(attribute.groups), -1)
         places[groups] = np.arange(len(groups))
         rows = np.flatnonzero(places[codes] >= 0)
-        first = np.empty(len(rows), dtype=bool)
-        for place, group in enumerate(groups):
-            first[codes[rows] == group] = halves(sizes[group], seed + place)
-        return cls(attribute, groups, rows, places[codes[rows]], first)
+        splits = np.empty((np.clip(_STEADY_ROWS // len(rows), 1, _MOST_SPLITS), len(rows)), dtype=bool)
+        random = np.random.default_rng(seed)
+        for group in groups:
+            splits[:, codes[rows] == group] = [halves(sizes[group], random) for _ in splits]
+        return cls(attribute, groups, rows, places[codes[rows]], splits)
 
     @property
     def shares(self) -> np.ndarray:
@@ -103,7 +107,8 @@ def _skill(target: Target, column: Column) -> Skill:
 
     An ID is only a code, so that a table sorted by group does not make a proxy of it.
     """
-    readings = [column.distinct] if not column.numeric or column.distinct.max() < _MOST_LEVELS else []
+    repeats = column.distinct.max() < min(_MOST_LEVELS, len(column.codes) / 2)
+    readings = [column.distinct] if repeats or not column.numeric else []
     if column.identifier:
         readings = [np.zeros_like(column.distinct)]
     elif column.numeric:
@@ -115,11 +120,11 @@ def _looked_up(target: Target, levels: np.ndarray) -> Skill:
     """Each half learns how the groups share each level, and is scored on the other."""
     count, size = len(target.groups), levels.max() + 1
     cells = levels * count + target.codes
-    first, second = (
-        np.bincount(cells[half], minlength=size * count).reshape(size, count) for half in (target.first, ~target.first)
-    )
+    whole = np.bincount(cells, minlength=size * count).reshape(size, count)
+    tables = [np.bincount(cells[half], minlength=size * count).reshape(size, count) for half in target.splits]
     found = []
-    for learnt, held in ((first, second), (second, first)):
+    for learnt in [*tables, *(whole - table for table in tables)]:
+        held = whole - learnt
         shares = learnt.sum(axis=0) / learnt.sum()
         totals = learnt.sum(axis=1, keepdims=True)
         scores = (learnt - totals * shares) / (totals + _PRIOR_ROWS)
@@ -139,7 +144,7 @@ def _boosted(target: Target, columns: list[Column], seed: int) -> Skill:
     random = np.random.default_rng(seed)
     learnt, held = (
         _at_most(np.flatnonzero(half), codes, most, random)
-        for half, most in ((target.first, _BOOSTED_ROWS), (~target.first, 2 * _BOOSTED_ROWS))
+        for half, most in ((target.splits[0], _BOOSTED_ROWS), (~target.splits[0], 2 * _BOOSTED_ROWS))
     )
     trees = HistGradientBoostingClassifier(
         learning_rate=0.2,

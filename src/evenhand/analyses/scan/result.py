@@ -76,7 +76,7 @@ class ScanResult(Result):
     combined: list[Strength] = Field(description="How well all features together predict each attribute.")
     proxy_flips: list[ProxyFlip] = Field(description="The worst first.")
     slices: list[Slice] = Field(description="The worst first.")
-    slices_searched: int = Field(description="Subgroups scored on the first half. Only those listed met the second.")
+    slices_searched: int = Field(description="Scorings on the first half. Only the slices listed met the second.")
     outcome: str | None = Field(description="The favourable outcome.")
     absent: dict[str, str] = Field(default={}, description="Why proxies, proxy_flips or slices is empty.")
     chance: Chance | None = Field(default=None, description="Set if the model answers at random.")

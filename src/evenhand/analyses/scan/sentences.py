@@ -7,7 +7,7 @@ from evenhand.wording import counted, listed, number, percent
 
 # Features that are no proxies alone are worth a mention from this strength together.
 _JOINTLY = 0.1
-OUTCOMES_CAVEAT = "This compares outcomes, not errors, so it may reflect merit."
+OUTCOMES_CAVEAT = "This compares outcomes, not errors, and does not show their cause."
 
 
 def proxy_sentence(proxies: list[Proxy], combined: list[Strength]) -> str:
@@ -25,7 +25,10 @@ def proxy_sentence(proxies: list[Proxy], combined: list[Strength]) -> str:
     if together.low >= _JOINTLY:
         return f"No feature predicts {name} alone, but together they do, at {together.strength:.2f} {scale}."
     names = listed((strength.attribute for strength in combined), "or")
-    return f"No proxy for {names} was found: all features together reach {together.strength:.2f}, {scale}."
+    return (
+        f"No feature stands out as a proxy for {names}: together they predict {name} at {together.strength:.2f} "
+        f"({together.low:.2f} to {together.high:.2f}), {scale}."
+    )
 
 
 def flip_sentence(flip: ProxyFlip, outcome: str | None, surrogate: bool) -> str:
@@ -50,10 +53,10 @@ def flip_sentence(flip: ProxyFlip, outcome: str | None, surrogate: bool) -> str:
     )
 
 
-def slice_sentence(slices: list[Slice], searched: int, outcome: str | None) -> str:
+def slice_sentence(slices: list[Slice], outcome: str | None) -> str:
     confirmed = [found for found in slices if found.verdict == "disparity"]
     if not confirmed:
-        return f"Of {counted(searched, 'subgroup')} searched, held-out rows confirm none as faring worse than the rest."
+        return "Held-out rows confirm no subgroup as faring worse than the rest."
     worst = confirmed[0]
     assert worst.value is not None and worst.rest is not None
     written = percent if worst.metric in RATES else number

@@ -34,7 +34,7 @@ def find_slices(
     """The slices tested, the worst first, and how many subgroups were searched."""
     usable = [column for column in columns if not column.identifier]
     menus = [Menu.of(column, len(usable)) for column in usable]
-    first = halves(len(losses[0].values), seed)
+    first = halves(len(losses[0].values), np.random.default_rng([seed, 1]))
     candidates: list[_Candidate] = []
     searched = 0
     for loss in losses:

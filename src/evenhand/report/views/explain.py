@@ -95,7 +95,7 @@ def _gap_table(result: ExplainResult) -> Table:
         measured = group.measured + reference.measured
         rows.append([_pair(gap), *scores, measured, gap.total, gap.all_rows, gap.features[0].name])
     caption = f"Gaps are in the {_unit(result)}. The total is what was split, on the rows measured; beside it is "
-    return Table("Every gap", columns, rows, caption + "the same gap on all of the groups' rows, with a 95% interval.")
+    return Table("Every gap", columns, rows, caption + "the same gap on all of the groups' rows, with its interval.")
 
 
 def _importance(result: ExplainResult) -> Bars:
