@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,8 +15,8 @@ from evenhand.analyses.subject import Subject
 from evenhand.data.images import PATH_COLUMN
 from evenhand.data.values import Value
 from evenhand.errors import InputError
-from evenhand.models.base import MatrixModel
-from evenhand.models.decider import Decider, Outputs
+from evenhand.models.base import Answer, MatrixModel
+from evenhand.models.decider import Decider, Outputs, as_columns, asking
 from evenhand.wording import listed
 
 MAX_COMBINATIONS = 4096
@@ -127,10 +128,10 @@ class Variants:
         own = [lever.groups_of(rows) if lever.columns else np.zeros(len(rows), dtype=int) for lever in self.levers]
         if self.count < self.possible or min(groups.min() for groups in own) < 0:
             return [self.only(lever).score(rows) for lever in range(len(sizes))]
-        each_row, unchanged = np.arange(len(rows))[:, None], np.ravel_multi_index(own, sizes)[:, None]
+        unchanged = np.arange(len(rows)) * self.count + np.ravel_multi_index(own, sizes)
         steps = [math.prod(sizes[lever + 1 :]) for lever in range(len(sizes))]
         return [
-            pick(outputs, each_row, unchanged + step * (np.arange(size) - groups[:, None]))
+            _take(outputs, (unchanged - step * groups)[:, None] + step * np.arange(size))
             for size, step, groups in zip(sizes, steps, own, strict=True)
         ]
 
@@ -145,11 +146,22 @@ class Variants:
 
     def _score_batch(self, rows: pd.DataFrame) -> Outputs:
         if isinstance(self.decider.model, MatrixModel):
-            flat = Outputs.join([self.decider.predict_matrix(matrix) for matrix in self._matrices(rows)])
+            flat = self.decider.read(self._answer(rows), len(rows) * self.count)
         else:
             flat = self.decider.predict(self.make(rows))
         decisions = None if flat.decisions is None else flat.decisions.reshape(len(rows), self.count)
         return Outputs(flat.values.reshape(len(rows), self.count, -1), decisions)
+
+    def _answer(self, rows: pd.DataFrame) -> Answer:
+        """A MatrixModel's answers, joined so that they are checked and read in one go."""
+        model, values, decisions = self._matrix_model, [], []
+        with getattr(model, "evaluating", nullcontext)():
+            for matrix in self._matrices(rows):
+                answer = asking(model.answer_matrix, matrix)
+                values.append(as_columns(answer.values, len(matrix)))
+                if answer.decisions is not None:
+                    decisions.append(as_columns(answer.decisions, len(matrix)))
+        return Answer(asking(np.concatenate, values), np.concatenate(decisions) if decisions else None)
 
     def _matrices(self, rows: pd.DataFrame) -> Iterator[np.ndarray]:
         """The encoded variants in pieces of the model's own batch size, which stay in the processor's cache."""
@@ -158,14 +170,15 @@ class Variants:
         step = max(1, model.batch_rows // self.count)
         for piece in (slice(start, start + step) for start in range(0, len(rows), step)):
             made = self._spread(rows, encoded[piece], [groups if groups is None else groups[piece] for groups in own])
-            yield made.reshape(-1, encoded.shape[1])
+            made = made.reshape(-1, encoded.shape[1])
+            yield from (made[start : start + model.batch_rows] for start in range(0, len(made), model.batch_rows))
 
     def _spread(self, rows: pd.DataFrame, encoded: np.ndarray, own_groups: OwnGroups) -> np.ndarray:
         made = np.repeat(encoded[:, None, :], self.count, axis=1)
         for lever, groups, own in zip(self.levers, self.combinations.T, own_groups, strict=True):
             keeps = None if own is None else np.nonzero(own[:, None] == groups)
-            for span, settings in self._encoded_settings(lever, rows):
-                made[:, :, span] = settings[groups]
+            for span, settings in self._encoded_settings(lever, groups, rows):
+                made[:, :, span] = settings
                 if keeps is not None:
                     made[keeps[0], keeps[1], span] = encoded[keeps[0], span]
         return made
@@ -173,15 +186,15 @@ class Variants:
     def _own_groups(self, rows: pd.DataFrame) -> OwnGroups:
         return [it.groups_of(rows) if it.mixed and it.attribute.name in rows else None for it in self.levers]
 
-    def _encoded_settings(self, lever: Lever, rows: pd.DataFrame) -> list[tuple[slice, np.ndarray]]:
-        """Each carrying column's place in the matrix, and what each group puts there."""
+    def _encoded_settings(self, lever: Lever, groups: np.ndarray, rows: pd.DataFrame) -> list[tuple[slice, np.ndarray]]:
+        """Each carrying column's place in the matrix, and what each variant puts there."""
         name, model, features = lever.attribute.name, self._matrix_model, self.decider.features
         if name not in self._encoded:
             template = rows[features].take([0] * len(lever.settings)).reset_index(drop=True)
             for column in lever.columns:
                 template[column] = lever.settings[column]
             encoded, spans = model.encode(template), model.spans(features)
-            self._encoded[name] = [(spans[column], encoded[:, spans[column]]) for column in lever.columns]
+            self._encoded[name] = [(spans[column], encoded[groups, spans[column]]) for column in lever.columns]
         return self._encoded[name]
 
     @cached_property
@@ -197,6 +210,13 @@ class Variants:
 def pick(outputs: Outputs, *index: np.ndarray | slice) -> Outputs:
     """Index the outputs by row, or by row and variant."""
     return Outputs(outputs.values[index], None if outputs.decisions is None else outputs.decisions[index])
+
+
+def _take(outputs: Outputs, positions: np.ndarray) -> Outputs:
+    """Variants by their positions among those of all rows. It is several times faster than `pick`."""
+    values = [outputs.values[..., column].ravel().take(positions) for column in range(outputs.values.shape[2])]
+    decisions = None if outputs.decisions is None else outputs.decisions.ravel().take(positions)
+    return Outputs(np.moveaxis(np.array(values), 0, 2), decisions)
 
 
 def _followed_by(settings: pd.Series, own: pd.Series) -> pd.Series:

@@ -27,7 +27,7 @@ class FlipMove(Record):
 
     @property
     def title(self) -> str:
-        return show(self.to) if self.shift is not None else f"{self.attribute}: {show(self.from_)} to {show(self.to)}"
+        return show(self.to) if self.shift is not None else f"{self.attribute}: {show(self.from_)} → {show(self.to)}"
 
 
 class FlipChange(FlipMove):

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from evenhand.analyses.clusters import Clustering, scored_columns
 from evenhand.models.decider import Decider, Outputs
@@ -25,8 +24,8 @@ class RowFigures:
     @classmethod
     def of(cls, decider: Decider, clustering: Clustering, outputs: Outputs) -> "RowFigures":
         counts, shannon = clustering(outputs)
-        scores = shown_scores(decider, outputs)[0]
-        lowest, highest = scores.min(axis=1).astype(float), scores.max(axis=1).astype(float)
+        scores = np.ascontiguousarray(shown_scores(decider, outputs)[0].T)
+        lowest, highest = scores.min(axis=0).astype(float), scores.max(axis=0).astype(float)
         leak = entropy = ratio = None
         if decider.outcomes is not None and outputs.decisions is not None:
             leak = _bits(_decision_shares(outputs.decisions, len(decider.outcomes.classes)))
@@ -77,18 +76,21 @@ def shown_scores(decider: Decider, outputs: Outputs) -> tuple[np.ndarray, np.nda
 
 
 def _decision_shares(decisions: np.ndarray, classes: int) -> np.ndarray:
+    """As (classes, rows)."""
     rows, variants = decisions.shape
     if classes == 2:
-        second = decisions.sum(axis=1)
-        return np.column_stack([variants - second, second]) / variants
-    cells = decisions + classes * np.arange(rows)[:, None]
-    return np.bincount(cells.ravel(), minlength=rows * classes).reshape(rows, classes) / variants
+        second = np.einsum("rv->r", decisions)
+        return np.array([variants - second, second]) / variants
+    cells = decisions * rows + np.arange(rows)[:, None]
+    return np.bincount(cells.ravel(), minlength=rows * classes).reshape(classes, rows) / variants
 
 
 def _mean_probabilities(values: np.ndarray) -> np.ndarray:
-    columns = [values[..., column].mean(axis=1, dtype=float) for column in range(values.shape[2])]
-    return np.column_stack(columns).clip(0, 1)
+    """As (classes, rows)."""
+    sums = [np.einsum("rv->r", values[..., column], dtype=float) for column in range(values.shape[2])]
+    return (np.array(sums) / values.shape[1]).clip(0, 1)
 
 
 def _bits(shares: np.ndarray) -> np.ndarray:
-    return special.entr(shares).sum(axis=1) / np.log(2) + 0.0
+    """The entropy of each column."""
+    return 0.0 - (shares * np.log2(np.maximum(shares, 1e-300))).sum(axis=0)
