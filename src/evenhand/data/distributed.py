@@ -72,13 +72,13 @@ class DaskSource(Source):
         if not missing:
             return []
         counts: Counter[str] = self.cluster.add_up(
-            lambda *part: blank_markers(_tidy(*part, ()), missing)[1], self._parts(self.columns)
+            lambda *part: blank_markers(_tidy((), *part), missing)[1], self._parts(self.columns)
         )
         return marker_notes(counts)
 
     def reduce(self, summarise: Callable[[pd.DataFrame], S], columns: Sequence[str], compact: bool = False) -> S:
         missing = self.missing
-        return self.cluster.add_up(lambda *part: summarise(_tidy(*part, missing)), self._parts(columns))
+        return self.cluster.add_up(lambda *part: summarise(_tidy(missing, *part)), self._parts(columns))
 
     def head(self, columns: Sequence[str]) -> pd.DataFrame:
         return self._head
@@ -89,7 +89,7 @@ class DaskSource(Source):
         while True:
             found = joined(self.cluster.compute(*(part.head(HEAD_ROWS) for part in parts[:count])))[:HEAD_ROWS]
             if len(found) == HEAD_ROWS or count >= len(parts):
-                return _tidy(found, 0, len(found), self.missing)
+                return _tidy(self.missing, found, 0, len(found))
             count *= 8
 
     def category_order(self, column: str) -> list[Any] | None:
@@ -115,7 +115,7 @@ def _starts(lengths: Sequence[int]) -> list[int]:
     return [0, *itertools.accumulate(lengths[:-1])]
 
 
-def _tidy(partition: pd.DataFrame, start: int, length: int, missing: Sequence[str]) -> pd.DataFrame:
+def _tidy(missing: Sequence[str], partition: pd.DataFrame, start: int, length: int) -> pd.DataFrame:
     """A partition as pandas would hold it. Dask's own strings mark a blank with NA, which most models refuse."""
     if len(partition) != length:
         raise InputError("The Dask DataFrame gives different rows each time that it is computed. Call persist() on it.")

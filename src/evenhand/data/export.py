@@ -6,6 +6,7 @@ truth value or a blank, or that itself begins with an apostrophe.
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,11 @@ def write_rows(path: str | Path, rows: pd.DataFrame) -> None:
 def read_rows(path: str | Path, dtypes: Mapping[str, Any] | None = None) -> pd.DataFrame:
     """Read what `write_rows` wrote. `dtypes` restores what CSV cannot record, such as categories and dates."""
     try:
-        rows = pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip", low_memory=False)
+        read = partial(pd.read_csv, path, keep_default_na=False, na_values=[""], low_memory=False)
+        rows = read()
+        # Before pandas 3, its own parser can miss a float's last digit.
+        if floats := list(rows.select_dtypes(float)):
+            rows[floats] = read(usecols=floats, dtype=object).astype(float)
         rows = pd.DataFrame({_unmarked(name): _each_text(column, _unmarked) for name, column in rows.items()})
         return rows.astype({name: dtype for name, dtype in (dtypes or {}).items() if name in rows})
     except (OSError, ValueError, TypeError) as error:

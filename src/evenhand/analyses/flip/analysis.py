@@ -110,7 +110,7 @@ def run(subject: Subject, options: FlipOptions) -> FlipResult:
     if options.flipped_rows is not None:
         write_rows(options.flipped_rows, exported(joined(findings.exported or [findings.worst.rows]), decider, moves))
     changes = findings.totals.changes(decider, moves, steady)
-    counts = [_counts(*reach, decided=steady and outcomes is not None) for reach in findings.reach]
+    counts = [_counts(rows, flipped, steady and outcomes is not None) for rows, flipped in findings.reach]
     result = FlipResult(
         **counts[-1],
         classes=outcomes.classes if outcomes else [],
