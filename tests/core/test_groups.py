@@ -24,7 +24,7 @@ def sizes(cells, **options):
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
-        (["Male", "male", " Male ", "Male", "F"], [("F", 1), ("Male", 4)]),
+        (["Male", "male", " Male ", "Male", "\uff4dale", "F"], [("F", 1), ("Male", 5)]),
         ([1, 1.0, "TRUE", "1", 0], [(0, 1), (1, 4)]),
         (["01", "1", "001"], [("001", 1), ("01", 1), ("1", 1)]),
         (["None", "NA", None, "", np.nan], [("NA", 1), ("None", 1), (None, 3)]),

@@ -132,6 +132,18 @@ def test_bad_models(model, cause):
         counts(model=model)
 
 
+def test_unnamed_classes_are_assumed_only_where_the_labels_agree():
+    def chance_of_good(rows):
+        return 1 / (1 + np.exp(-LOGITS[rows.index]))
+
+    roles = {"label": "outcome", "favourable": "good"}
+    expected = counts(decisions=np.where(LOGITS >= 0, "good", "bad"), **roles)
+    assert counts(model=chance_of_good, **roles) == expected
+    assert counts(model=lambda rows: 1 - chance_of_good(rows), classes="good,bad", **roles) == expected
+    with pytest.raises(evenhand.InputError, match="--classes"):
+        counts(model=lambda rows: 1 - chance_of_good(rows), **roles)
+
+
 def test_parity_loads_no_heavy_library_and_help_not_even_pandas(tmp_path):
     BOOK.to_csv(tmp_path / "book.csv", index=False)
     script = (

@@ -152,7 +152,8 @@ class Subject:
             seen = self.source.reduce(decide, features)
             return [found[0] for found in spellings(seen.keys["class"], seen.weights).values()]
 
-        decider = bind(model, features, self.source.head(features), self.expectations, all_decisions)
+        trial = self.source.head([*features, *filter(None, [self.options.label])])
+        decider = bind(model, features, trial, self.expectations, all_decisions)
         if known := {name: seen for name, seen in model.known_categories.items() if name in features}:
             unseen = self.source.reduce(lambda part: count_unseen(part, known), list(known))
             decider = replace(decider, notes=(*decider.notes, *unseen_notes(unseen)))

@@ -42,7 +42,7 @@ def meaning(cell: Any) -> Hashable:
     value = plain(cell)
     if not isinstance(value, str):
         return value
-    text = unicodedata.normalize("NFC", " ".join(value.split()).casefold())
+    text = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
     if _NUMBER.fullmatch(text):
         return float(text) if "." in text else int(text)
     return _TRUTH.get(text, text.removesuffix(".") or text)

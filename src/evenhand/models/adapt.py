@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evenhand.errors import InputError
 from evenhand.models import formats
 from evenhand.models.base import Model
@@ -21,9 +23,7 @@ def open_model(model: Any, device: str | None = None) -> Model:
     if (adapted := formats.adapt(model, device)) is not None:
         return adapted
     if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):
-        from evenhand.models.network import Network
-
-        return Network(model, device)
+        return _open_module(model, device)
     if hasattr(model, "predict") or hasattr(model, "predict_proba"):
         return EstimatorModel(model)
     if callable(model):
@@ -34,3 +34,14 @@ def open_model(model: Any, device: str | None = None) -> Model:
             "its module and save that with torch.export, or pass a function as --model module:function."
         )
     raise InputError(f"The model is a {type(model).__name__}, which has no predict method and cannot be called.")
+
+
+def _open_module(module: Any, device: str | None) -> Model:
+    """A repaired surrogate carries the encoding of its table as plain data."""
+    from evenhand.models.network import Network
+    from evenhand.models.surrogate.encoding import Encoding
+    from evenhand.models.surrogate.network import Surrogate
+
+    if (encoding := getattr(module, "table_encoding", None)) is None:
+        return Network(module, device)
+    return Surrogate(module, Encoding.from_json(encoding), np.empty(0, dtype=int), device)

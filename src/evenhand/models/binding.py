@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.outcomes import Outcomes, Spellings, require_same_values, settle_outcomes, threshold_outcomes
-from evenhand.data.values import Value, meaning, quoted, show, sort_key, spellings
+from evenhand.data.values import Value, meaning, quoted, recode, show, sort_key, spellings
 from evenhand.errors import InputError
 from evenhand.models.base import Model, OutputType
 from evenhand.models.decider import Decider, Head, as_columns, as_floats, asking
@@ -70,7 +70,7 @@ def bind(
     if head == "labels":
         classes = _label_classes(model, values, expected, all_decisions)
     else:
-        classes = _score_classes(model, values.shape[1], head, expected, notes)
+        classes = _score_classes(model, values, trial, head, expected, notes)
     outcomes = expected.outcomes(classes)
     order = tuple(outcomes.codes(np.array(classes, dtype=object)).tolist())
     return Decider(
@@ -173,9 +173,11 @@ def _named_classes(count: int, expected: Expectations) -> list[Value]:
     return list(expected.classes)
 
 
-def _score_classes(model: Model, width: int, head: Head, expected: Expectations, notes: list[str]) -> list[Value]:
+def _score_classes(
+    model: Model, values: np.ndarray, trial: pd.DataFrame, head: Head, expected: Expectations, notes: list[str]
+) -> list[Value]:
     """The class of each output. A single output stands for the second of two."""
-    count = width if head in ("probabilities", "logits") else 2
+    count = values.shape[1] if head in ("probabilities", "logits") else 2
     if model.classes is not None:
         return _recorded_classes(model.classes, expected)
     if expected.classes:
@@ -188,9 +190,21 @@ def _score_classes(model: Model, width: int, head: Head, expected: Expectations,
     if count == len(classes) == 2 and (expected.positive is not None or expected.favourable):
         positive = replace(expected, labels={}).outcomes(classes).require_positive()
         classes = [classes[1 - positive], classes[positive]]
-        notes.append(f"A high output is taken to mean '{show(classes[1])}'; --classes sets the order of the classes.")
-        return classes
+        if not _contradicted(as_floats(values), trial.get(expected.column), classes[1]):
+            notes.append(f"A high output is taken to mean '{show(classes[1])}'; --classes sets another order.")
+            return classes
     raise InputError(
         f"The model has {count} classes and does not name them, and the labels are {quoted(classes)}. "
         "List the classes in the order of the model's outputs with --classes."
+    )
+
+
+def _contradicted(values: np.ndarray, labels: pd.Series | None, high: Value) -> bool:
+    """Whether the rows labelled `high` get the lower outputs, by more than chance would."""
+    if labels is None:
+        return False
+    outputs = values[:, 1] - values[:, 0] if values.shape[1] == 2 else values[:, 0]
+    is_high = recode(labels.iloc[: len(outputs)], lambda key: key == meaning(high))
+    return bool(
+        np.ptp(is_high) and np.ptp(outputs) and np.corrcoef(outputs, is_high)[0, 1] < -2 / np.sqrt(len(outputs))
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 Verdict = Literal["disparity", "inconclusive", "within_tolerance"]
 
@@ -14,6 +14,8 @@ WORST_FIRST: tuple[Verdict, ...] = ("disparity", "inconclusive", "within_toleran
 
 class Estimate(BaseModel):
     """A value and its interval. Each is null where it is undefined."""
+
+    model_config = ConfigDict(frozen=True)
 
     value: float | None = None
     low: float | None = None

@@ -1,6 +1,7 @@
 """A rate or a mean in each group and stratum, and what it comes to once strata are weighted alike."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,21 +41,24 @@ class Measure:
 
     def crude(self) -> Level:
         """Each group's own figure, with no regard to strata."""
+        if self.totals.shape[1] == 1:
+            return self.standardised
         sums, totals, squares = (each.sum(axis=1, keepdims=True) for each in (self.sums, self.totals, self.squares))
         hits = None if self.hit_squares is None else self.hit_squares.sum(axis=1, keepdims=True)
-        return Measure(sums, totals, squares, hits, self.variance).standardised()
+        return Measure(sums, totals, squares, hits, self.variance).standardised
 
+    @cached_property
     def standardised(self) -> Level:
         """Each group's figure, had it been spread over its strata as everyone is."""
         return self._level(slice(None), self.totals > 0)
 
     def against(self, reference: int) -> tuple[Level, Level]:
         """Each group's figure and the reference's, over the strata that the two share."""
-        shared = (self.totals > 0) & (self.totals[reference] > 0)
+        beside_each = np.full(len(self.totals), reference)
         if self.totals.shape[1] == 1:
-            alone = self.standardised()
-            return alone, alone.take(np.full(len(shared), reference))
-        return self._level(slice(None), shared), self._level(np.full(len(shared), reference), shared)
+            return self.standardised, self.standardised.take(beside_each)
+        shared = (self.totals > 0) & (self.totals[reference] > 0)
+        return self._level(slice(None), shared), self._level(beside_each, shared)
 
     def _level(self, groups: np.ndarray | slice, used: np.ndarray) -> Level:
         weights = used * self.totals.sum(axis=0)

@@ -27,14 +27,14 @@ def compare_decisions(splits: Sequence[Split], coded: Coded, options: Options) -
     _check_size(splits, len(outcomes.classes))
     targets = find_targets(outcomes)
     confusions = [Confusion.of(split, coded, target) for target in targets for split in splits]
-    chosen = choose_metrics(options, list(confusions[0].measures()), ("disparate_impact", "equalized_odds"))
+    chosen = choose_metrics(options, list(confusions[0].measures), ("disparate_impact", "equalized_odds"))
     harmful = not set(targets[0].positive) <= set(targets[0].favourable)
     comparer = Comparer(options, chosen, sum(it.split.pairs for it in confusions), low_is_good=harmful)
     fields: dict[str, Any] = {"groups": [], "findings": [], "four_fifths": [], "odds_ratios": []}
     for confusion in confusions:
         target = confusion.target
         context = Context(outcomes.name(target.favourable), outcomes.name(target.positive), options.given)
-        findings = comparer.findings(confusion.split, confusion.measures(), context, target.class_)
+        findings = comparer.findings(confusion.split, confusion.measures, context, target.class_)
         fields["groups"] += confusion.groups(options)
         fields["findings"] += findings
         fields["four_fifths"] += four_fifths(confusion, findings, options)

@@ -1,6 +1,7 @@
 """Confusion matrices and the rates within each group."""
 
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -70,8 +71,9 @@ class Confusion:
         return cls(split, target, weights, {name: split.by_stratum(tally.squares * it) for name, it in cells.items()})
 
     def total(self, *cells: str) -> np.ndarray:
-        return np.sum([self.weights[cell].sum(axis=1) for cell in cells], axis=0)
+        return reduce(np.add, (self.weights[cell] for cell in cells)).sum(axis=1)
 
+    @cached_property
     def measures(self) -> dict[str, Measure]:
         weights, squares = self.weights, self.squares
         return {
@@ -81,9 +83,9 @@ class Confusion:
         }
 
     def groups(self, options: Options) -> list[Group]:
-        measures = self.measures()
+        measures = self.measures
         rates = {name: estimates(measure.crude(), options) for name, measure in measures.items()}
-        standardised = measures["selection_rate"].standardised().value if options.given else None
+        standardised = measures["selection_rate"].standardised.value if options.given else None
         totals = {name: self.total(name) for name in self.weights}
         shares = divide(totals["selected"], totals["selected"].sum())
         groups = plain_groups(self.split, options)

@@ -44,7 +44,7 @@ class Comparer:
 
     def _gaps(self, metric: Metric, split: Split, measures: Mapping[str, Measure]) -> Gaps | None:
         used = [measures[name] for name in metric.measures]
-        merits = [self._merit(metric, name, measures[name].standardised().value) for name in metric.measures]
+        merits = [self._merit(metric, name, measures[name].standardised.value) for name in metric.measures]
         reference = best_off(used, merits, split)
         if reference is None:
             return None

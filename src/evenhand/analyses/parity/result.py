@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from evenhand.analyses.result import Record, Result
 from evenhand.data.values import Value
@@ -28,6 +28,8 @@ class Counts(Record):
 
 
 class Rates(Record):
+    model_config = ConfigDict(frozen=True)
+
     selection_rate: Estimate = Estimate()
     tpr: Estimate = Estimate()
     tnr: Estimate = Estimate()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ class Split:
     def __len__(self) -> int:
         return len(self.groups)
 
-    @property
+    @cached_property
     def known(self) -> np.ndarray:
         return np.array([None not in group for group in self.groups])
 
@@ -42,9 +43,6 @@ class Split:
         """How many comparisons the data could lead us to report."""
         references = int(self.allowed.sum())
         return references * (references - 1) // 2 + references * (len(self) - references)
-
-    def name(self, position: int) -> str:
-        return describe_group(self.attributes, self.groups[position])
 
     def about(self, position: int) -> dict[str, Any]:
         return {"attributes": self.attributes, "group": self.groups[position]}
