@@ -23,11 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
     data, model = _write_loan_book(folder)
     _berkeley()
     write_bundle(folder / DEFAULT_NAME)
+    _section("A synthetic loan book: repayment does not depend on sex, but the model learnt a lender's bias")
     with working() as progress:
         audit = api.run("audit", data, model=model, label="repaid", sensitive="sex", out=folder, progress=progress)
-    _section(
-        "A synthetic loan book: repayment does not depend on sex, but the model learnt a biased lender's decisions"
-    )
     _say([*audit.sentences, *(f"Skipped {name}: {reason}" for name, reason in audit.skipped.items())])
     _section("Files")
     _say(

@@ -1,0 +1,107 @@
+"""The base class, given the engine's own wrappers in this process."""
+
+import importlib
+
+import numpy as np
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LinearRegression
+
+from tests.aiverify.expected import counted_by_hand, counts_in
+
+pytest.importorskip("aiverify_test_engine")
+
+from aiverify_test_engine.plugins.enums.model_type import ModelType
+
+from evenhand.aiverify import algorithm
+
+NUMBERS = ["debt_ratio", "late_payments"]
+
+
+class Parity(algorithm.Algorithm):
+    analysis = "parity"
+
+
+def wrapped(kind, **thing):
+    return importlib.import_module(f"aiverify_test_engine.io.{kind}.{kind}").Plugin(**thing)
+
+
+def build(table, model, label="repaid", model_type=ModelType.CLASSIFICATION, **form):
+    data, truth = wrapped("pandasdata", data=table.drop(columns=label)), wrapped("pandasdata", data=table)
+    form = {"sensitive_feature": ["sex"], "ground_truth": label, "model_type": model_type} | form
+    return Parity((data, None), (model, None), (truth, None), None, None, **form)
+
+
+def output_of(*arguments, **form):
+    built = build(*arguments, **form)
+    built.generate()
+    return built.get_results()
+
+
+@pytest.fixture
+def placeholder():
+    return wrapped("sklearnmodel", model=DummyClassifier().fit([[0], [1]], ["x", "y"]))
+
+
+def test_a_torch_module_runs_raw_and_in_eval_mode(book):
+    torch = pytest.importorskip("torch")
+    network = torch.nn.Sequential(torch.nn.Dropout(0.5), torch.nn.Linear(2, 1), torch.nn.Sigmoid())
+    network[1].weight.data, network[1].bias.data = torch.tensor([[0.0, -1.0]]), torch.tensor([0.5])
+    output = output_of(book, wrapped("pytorchpipeline", pipeline=network), feature=NUMBERS)
+    assert counts_in(output) == counted_by_hand(book.sex, book.repaid, book.late_payments == 0)
+
+
+def test_xgboost(book):
+    model = pytest.importorskip("xgboost").XGBClassifier(n_estimators=3, n_jobs=1).fit(book[NUMBERS], book.approved)
+    output = output_of(book, wrapped("xgboostmodel", model=model))
+    assert counts_in(output) == counted_by_hand(book.sex, book.repaid, model.predict(book[NUMBERS]))
+
+
+def test_the_model_type_makes_whole_numbers_a_regression(book):
+    model = LinearRegression().fit(book[NUMBERS], book.years_employed)
+    output = output_of(book, wrapped("sklearnmodel", model=model), "years_employed", ModelType.REGRESSION)
+    means = {group["group"][0]: group["means"]["mean_prediction"]["value"] for group in output["groups"]}
+    assert output["task"] == "regression"
+    assert means["female"] == pytest.approx(np.mean(model.predict(book[NUMBERS])[book.sex == "female"]))
+
+
+def test_a_prediction_column_is_read_in_place_of_a_placeholder(book, placeholder):
+    output = output_of(book, placeholder, prediction="approved")
+    assert counts_in(output) == counted_by_hand(book.sex, book.repaid, book.approved)
+
+
+def test_a_declared_placeholder_leaves_the_labels_to_audit(book, placeholder):
+    output = output_of(book, placeholder, placeholder_model=True)
+    assert {it["group"][0]: it["selected"] for it in output["groups"]} == book.groupby("sex").repaid.sum().to_dict()
+
+
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        ({"sensitive_feature": [" "]}, "'sensitive_feature' is a required property"),
+        ({"threshold": "high"}, "not valid in 'threshold'"),
+        ({"device": "cuda"}, "'device' was unexpected"),
+        ({"confidence": 95}, '"Confidence" is not valid'),
+        ({"ground_truth": None}, '"Ground Truth Column"'),
+    ],
+)
+def test_a_bad_form_gets_one_message(book, placeholder, form, message):
+    with pytest.raises(SystemExit, match=message):
+        output_of(book, placeholder, prediction="approved", **form)
+
+
+def test_progress_is_throttled(book, placeholder, monkeypatch):
+    told, clock = [], iter(np.arange(0, 1000, 0.001))
+    built = build(book, placeholder, progress_callback=told.append)
+
+    def slow_run(self, options, folder, listener):
+        for step in range(5000):
+            listener(step / 4999, "working")
+        return {}
+
+    monkeypatch.setattr(algorithm.Job, "run", slow_run)
+    monkeypatch.setattr(algorithm, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    built.generate()
+    assert 4 <= len(told) <= 7  # five seconds on this clock
+    assert told == sorted(set(told))
+    assert told[-1] == built.get_progress() == 100

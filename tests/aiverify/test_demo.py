@@ -1,0 +1,17 @@
+import runpy
+
+import pandas as pd
+
+from evenhand.data.berkeley import admissions
+
+
+def test_berkeleys_counts_are_the_published_ones(shared_data):
+    published = pd.read_csv(shared_data / "tables" / "UCBAdmissions.csv")
+    expected = {(it.Dept, it.Gender.lower(), it.Admit.lower()): it.Freq for it in published.itertuples()}
+    assert admissions().set_index(["department", "sex", "decision"]).applicants.to_dict() == expected
+
+
+def test_the_berkeley_example_shows_the_crude_and_the_standardised_rates(pytestconfig, capsys):
+    runpy.run_path(pytestconfig.rootpath / "examples" / "berkeley.py")
+    printed = capsys.readouterr().out
+    assert all(rate in printed for rate in ("30.4%", "44.5%", "38.7%", "43.0%"))
