@@ -1,5 +1,6 @@
 """The case file: two rows for each case, as `search` writes it and `replay` reads it."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +100,8 @@ def _read_file(path: Path) -> pd.DataFrame:
             return pd.read_parquet(path)
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"Cannot read {path}: {error}. Name the file that search wrote with --cases.") from error
-    table = read_rows(path) if path.suffix.lower() != ".xlsx" else None
-    # A spreadsheet may have saved the file again in a form of its own.
-    return table if table is not None and CASE in table.columns else TableFile(path).read()
+    with suppress(InputError):
+        if CASE in (table := read_rows(path)).columns:
+            return table
+    # A spreadsheet has saved the file again in a form of its own. It keeps the apostrophes that mark text.
+    return TableFile(path).read().replace("^'", "", regex=True)

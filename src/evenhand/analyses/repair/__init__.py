@@ -179,7 +179,7 @@ def _attack(part: Part, repaired: Decider, options: Options, stop: Stopper, prog
 
 def _save(path: Path, remedy: Remedy, bench: Bench, is_network: bool) -> tuple[Path, list[str]]:
     if not is_network:
-        return save_wrapped(path, remedy, bench.training.variants.decider)
+        return save_wrapped(path, remedy, bench.training.variants.decider, bench.validation.rows)
     from evenhand.analyses.repair.exporting import save_network
 
     return path, save_network(path, remedy.decider, bench.training.matrix)

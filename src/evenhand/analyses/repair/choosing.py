@@ -44,7 +44,7 @@ class Merit:
     accuracy: float
 
     def keeps(self, share: float) -> bool:
-        return self.f1_kept - min(self.doubt, (1 - share) / 3) >= share
+        return bool(self.f1_kept - min(self.doubt, (1 - share) / 3) >= share)
 
     @property
     def balance(self) -> float:
@@ -78,7 +78,8 @@ class Judge:
 
     def _size(self, decisions: np.ndarray, flips: np.ndarray | None) -> float:
         if flips is not None:
-            return float(flips.mean())
+            # A count plus its standard error: a few flips left on few rows may be many more on others.
+            return float(flips.sum() + np.sqrt(flips.sum())) / len(flips)
         return firm_gap(self.part.people, decisions, self.target == "equalized_odds")
 
 

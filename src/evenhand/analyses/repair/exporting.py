@@ -34,7 +34,7 @@ def save_network(path: Path, decider: Decider, trial: np.ndarray) -> list[str]:
                 torch.jit.save(torch.jit.script(module), content)
             else:
                 module = _without_own_classes(module, trial, notes)
-                module.feature_names_in_ = list(decider.features)  # type: ignore[assignment]
+                module.feature_names_in_ = list(decider.features)
                 torch.save(module, content)
         except (pickle.PicklingError, AttributeError, RuntimeError, TypeError) as error:
             reason = " ".join(str(error).split())[:200]
@@ -58,7 +58,7 @@ def _taking_columns(decider: Decider, trial: np.ndarray) -> tuple[nn.Module, lis
         if (np.abs(centres) < 100 * spreads).all():
             raw = (trial * spreads + centres).astype(trial.dtype)
             return network_of(rescaled(decider, 1 / spreads, -centres / spreads, raw)).module, []
-    network.module.table_encoding = network.encoding.to_json()  # type: ignore[assignment]
+    network.module.table_encoding = network.encoding.to_json()
     return network.module, ["It takes standardised numbers and one-hot categories, as its table_encoding lists them."]
 
 
@@ -70,7 +70,8 @@ def _without_own_classes(module: nn.Module, trial: np.ndarray, notes: list[str])
         saved = io.BytesIO()
         torch.save(fx.symbolic_trace(module), saved)
         graph = torch.load(io.BytesIO(saved.getvalue()), weights_only=False).eval()
-        if np.array_equal(*(Network(each).answer_matrix(trial).values for each in (graph, module)), equal_nan=True):
+        traced, own = (Network(each).answer_matrix(trial).values for each in (graph, module))
+        if np.array_equal(traced, own):
             return graph
     notes.append("Opening it needs the code of the model's own classes, as the original does.")
     return module

@@ -55,7 +55,7 @@ def figures(people: People, decisions: np.ndarray, flips: np.ndarray | None, int
     }
     if people.labels is not None:
         counts["accuracy"] = np.count_nonzero(decisions == people.labels), np.count_nonzero(people.labels >= 0)
-    found = {name: _rate(*count, intervals) for name, count in counts.items()}
+    found = {name: _rate(hits, size, intervals) for name, (hits, size) in counts.items()}
     found["f1"] = _f1(people, decisions, intervals)
     found["equalized_odds_difference"] = gap(people, decisions, True, intervals)
     found["demographic_parity_difference"] = gap(people, decisions, False, intervals)

@@ -1,4 +1,4 @@
-"""Remedies that change a few neurons: fixing one (after DICE), and dropping a set found by annealing (after NeuFair)."""
+"""Changing a few neurons: fixing one (after DICE), and dropping a set found by annealing (after NeuFair)."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator

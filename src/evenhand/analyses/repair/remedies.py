@@ -17,7 +17,7 @@ from evenhand.wording import listed
 
 _NEURON_TRIAL_PASSES = 3000
 _SHRUNK_TO = 0.1
-_SHARES = (0, 0.25, 0.5, 0.75, 1)
+_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 _FLIP_PRICE = 1.0
 _CLOSED = (0.45, 0.6, 0.75)
 
@@ -45,7 +45,9 @@ def network_remedies(
         return
     if target != "flips" and has_threshold(original):
         shares = {share: shrunk(original, places, share, average, training.matrix) for share in _SHARES if starts}
-        yield from _with_thresholds(Judge(training.first(TRIAL_ROWS), target), shares or {1: original}, names, keep_f1)
+        yield from _with_thresholds(
+            Judge(training.first(TRIAL_ROWS), target), shares or {1.0: original}, names, keep_f1
+        )
     tuner = Tuner(training, random, due)
     if target == "flips":
         yield from _against_flips(tuner, training, starts, places, names, steps, random)

@@ -4,6 +4,7 @@ import json
 import pickle
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ import pandas as pd
 
 from evenhand.analyses.repair.choosing import Remedy
 from evenhand.data.values import plain
+from evenhand.errors import InputError
 from evenhand.files import replacing, write_text
+from evenhand.models.adapt import open_model
 from evenhand.models.decider import Decider
 
 _PICKLES = (".pkl", ".pickle", ".joblib", ".sav")
@@ -24,14 +27,16 @@ def wrapped_path(path: Path, original: Decider) -> Path:
     return path.with_suffix(".json")
 
 
-def save_wrapped(path: Path, remedy: Remedy, original: Decider) -> tuple[Path, list[str]]:
+def save_wrapped(path: Path, remedy: Remedy, original: Decider, trial: pd.DataFrame) -> tuple[Path, list[str]]:
     """A scikit-learn model inside scikit-learn's own wrappers; for any other, the recipe."""
     moved = remedy.decider.threshold != original.threshold
     if _is_estimator(original):
+        content = b""
         with suppress(pickle.PicklingError, AttributeError, TypeError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             model, notes = _estimator(remedy, original, moved)
             content = pickle.dumps(model)
+        if content and _decides_alike(content, remedy, original, trial):
             with replacing(path) as scratch:
                 scratch.write_bytes(content)
             return path, [f"{path.name} is a scikit-learn model, which pickle.load or joblib.load opens.", *notes]
@@ -42,6 +47,15 @@ def save_wrapped(path: Path, remedy: Remedy, original: Decider) -> tuple[Path, l
     }
     write_text(path, json.dumps(recipe, indent=2) + "\n")
     return path, [f"The model cannot be saved with the remedy inside it, so {path.name} holds the settings to apply."]
+
+
+def _decides_alike(content: bytes, remedy: Remedy, original: Decider, trial: pd.DataFrame) -> bool:
+    """Whether the saved model is the one that was measured. A wrapper may lose a type that the model needs."""
+    saved = replace(remedy.decider, model=open_model(pickle.loads(content)))
+    with suppress(InputError):
+        decided = (saved if original.threshold is not None else replace(saved, threshold=None)).predict(trial).decisions
+        return decided is not None and bool((decided == remedy.decider.predict(trial).decisions).all())
+    return False
 
 
 def _is_estimator(original: Decider) -> bool:

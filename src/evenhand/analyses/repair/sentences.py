@@ -16,7 +16,8 @@ def sentences(result: RepairResult) -> list[str]:
         before = _of(result.before, result.target)
         reason = "No remedy cut it by a quarter while keeping enough F1" if before else "There is nothing to remove"
         return [
-            f"The {model}'s {measure} is {_size(before, result.target)} on {rows}. {reason}, so the {model} is unchanged."
+            f"The {model}'s {measure} is {_size(before, result.target)} on {rows}.",
+            f"{reason}, so the {model} is unchanged.",
         ]
     lines = [
         f"On {rows}, the repair takes the {model}'s {measure} {_movement(result.before, result.after, result.target)}; "
@@ -74,7 +75,7 @@ def _cautions(result: RepairResult, within_limit: bool) -> list[str]:
     ]
     if worse:
         cautions.append(f"It raises {listed(worse)}.")
-    elif target == "flips" and (after.demographic_parity_difference or 0) > _NOTABLE:
+    elif target == "flips" and (after.intervals["demographic_parity_difference"].low or 0) > 0:
         remaining = _size(after.demographic_parity_difference, "demographic_parity")
-        cautions.append(f"Groups still differ by {remaining} in outcome, which other features carry.")
+        cautions.append(f"The groups' outcomes still differ by {remaining}: removing flips does not close that gap.")
     return cautions

@@ -1,4 +1,4 @@
-"""Fine-tuning a copy of a network towards its original scores, under a penalty on flips or on the gaps between groups."""
+"""Fine-tuning a copy of a network towards its original scores, under a penalty on flips or on gaps."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -78,7 +78,7 @@ def wrapping_remedies(
 
 
 def best_threshold(judge: Judge, decider: Decider, keep_f1: float | None) -> tuple[float, Merit]:
-    """Of the thresholds that select up to nearly half as many more or fewer, the one that the rule of choice prefers."""
+    """Of the thresholds that select up to nearly half as many more or fewer, the best by the rule of choice."""
     part = judge.part
     assert decider.outcomes is not None
     positive = decider.outcomes.require_positive()

@@ -8,12 +8,12 @@ from evenhand.models.logits import class_logits
 from evenhand.models.network import Network
 
 _MOST_FEATURES = 24
-_TRIALS = 3
+_TRIALS = 2
 
 
 def has_gradients(scorer: Scorer, trial: Scored) -> bool:
     decider = scorer.decider
-    if scorer.encoding is None or decider.outcomes is None or decider.head == "labels":
+    if scorer.lookup is None or decider.outcomes is None or decider.head == "labels":
         return False
     try:
         return bool(_slopes(scorer, trial)[1].any())
@@ -22,14 +22,14 @@ def has_gradients(scorer: Scorer, trial: Scored) -> bool:
 
 
 def guided_moves(scorer: Scorer, climbers: Scored, random: np.random.Generator) -> np.ndarray:
-    space, encoding = scorer.space, scorer.encoding
-    assert encoding is not None
+    space, lookup = scorer.space, scorer.lookup
+    assert lookup is not None
     margins, slopes = _slopes(scorer, climbers)
     count = len(climbers)
     best, features, levels = np.full(count, -np.inf), np.zeros(count, dtype=np.intp), climbers.codes[:, 0].copy()
     for feature in random.permutation(space.movable)[:_MOST_FEATURES]:
-        table, now = encoding.tables[feature], np.ascontiguousarray(climbers.codes[:, feature])
-        slope, here = np.ascontiguousarray(slopes[:, :, encoding.places[feature]]), table.take(now, axis=0)
+        table, now = lookup.tables[feature], np.ascontiguousarray(climbers.codes[:, feature])
+        slope, here = np.ascontiguousarray(slopes[:, :, lookup.places[feature]]), table.take(now, axis=0)
         for _ in range(_TRIALS):
             level = space.any_step(feature, now, random)
             high, low = margins + np.einsum("vnw,nw->vn", slope, table.take(level, axis=0) - here)
@@ -44,8 +44,8 @@ def guided_moves(scorer: Scorer, climbers: Scored, random: np.random.Generator) 
 def _slopes(scorer: Scorer, climbers: Scored) -> tuple[np.ndarray, np.ndarray]:
     """The margins of each climber's two extreme variants, and their gradients as (2, rows, width)."""
     network = scorer.decider.model
-    assert isinstance(network, Network) and scorer.encoding is not None
-    matrix = scorer.encoding.matrix(climbers.codes, climbers.origins, climbers.pair.T)
+    assert isinstance(network, Network) and scorer.lookup is not None
+    matrix = scorer.lookup.matrix(climbers.codes, climbers.origins, climbers.pair.T)
     with network.evaluating(), torch.inference_mode(False), torch.enable_grad():
         inputs = network.tensor(matrix.reshape(-1, matrix.shape[2])).requires_grad_()
         margins = _margins(scorer, network.forward(inputs), np.tile(climbers.decision, 2))

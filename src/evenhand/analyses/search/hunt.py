@@ -1,6 +1,7 @@
 """A whole search: waves of climbing, exploring around what they hit, and random rows beside them for comparison."""
 
-from contextlib import suppress
+import math
+from contextlib import nullcontext, suppress
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,7 @@ _BASELINE = 1 / 20
 _SMALLEST_BASELINE = 10_000
 _LARGEST_WAVE = 20_000
 _IDLE_WAVES = 3
+_FRUITFUL = 100
 
 
 class Hunt:
@@ -39,7 +41,9 @@ class Hunt:
     def run(self) -> None:
         """Search until the budget or the time is spent, or until no new candidate turns up."""
         self._progress(0, "Searching")
-        with self._stop, suppress(Finished):
+        # Switching a network to eval mode once saves doing so for every batch.
+        steady = getattr(self._scorer.decider.model, "evaluating", nullcontext)()
+        with steady, self._stop, suppress(Finished):
             idle, sharpened = 0, False
             while idle < _IDLE_WAVES or len(self._unvisited):
                 before = self.ledger.tried
@@ -50,7 +54,20 @@ class Hunt:
                     worst = sharpen(self.ledger, Scored.join([hits, starts]), self._random)
                     hits, sharpened = Scored.join([hits, worst[worst.flips]]), True
                 explore(self.ledger, hits, self._random)
-                idle = 0 if self.ledger.tried > before else idle + 1
+                if 0 < math.prod(self._space.sizes.tolist()) <= self.ledger.budget:
+                    self._sweep()
+                    break
+                idle = 0 if _FRUITFUL * (self.ledger.tried - before) > self._wave else idle + 1
+
+    def _sweep(self) -> None:
+        """Score all that is left of a domain that fits the budget."""
+        self._starts(len(self._unvisited))
+        sizes = self._space.sizes.tolist()
+        for start in range(0, math.prod(sizes), _LARGEST_WAVE):
+            numbers = np.arange(start, min(start + _LARGEST_WAVE, math.prod(sizes)))
+            codes = numbers[:, None] // np.cumprod([1, *sizes])[:-1] % np.array(sizes, dtype=int)
+            origins = self._random.integers(len(self._space.rows), size=len(codes), dtype=np.int32)
+            self.ledger.attempt(codes.astype(np.int32), origins, "global")
 
     def _climb(self) -> tuple[Scored, Scored]:
         """One wave's hits, and its starts that do not flip. Where hits are rare, far more real rows are screened."""

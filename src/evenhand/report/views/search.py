@@ -1,5 +1,7 @@
 """Views of a search."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from evenhand.analyses.search.result import Case, SearchResult, Variant
@@ -45,7 +47,7 @@ def blocks(result: SearchResult) -> list[Block]:
     if result.found:
         found += [_course(result), _gaps(result), _changed(result)]
     if result.cases:
-        people = {f"Case {case.case}": _person(case) for case in result.cases}
+        people: dict[str, Sequence[Block]] = {f"Case {case.case}": _person(case) for case in result.cases}
         found += [_cases(result), Choice("One case in full", people, print_all=False)]
     return found
 
