@@ -26,7 +26,7 @@ class _Own(shared.Options):
         None, "Exit with 1 if a larger share of decisions flips.", "SHARE", "local", ge=0, le=1
     )
     baseline: Any = option(None, "An earlier audit.json, to show what got worse since.", "FILE", "input")
-    repaired: Path | None = option(None, "Write the repaired model to this file.", "FILE", "output")
+    repaired: Path | None = option(None, "Write the repaired model to this file.", "FILE", "output", "repaired.pt")
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Any:

@@ -13,6 +13,7 @@ from evenhand.analyses.parity.plain_tests import four_fifths, odds_ratios
 from evenhand.analyses.parity.sentences import Context
 from evenhand.analyses.parity.splits import Split
 from evenhand.analyses.parity.toolbox import toolbox_results
+from evenhand.data.groups import MAX_UNBINNED
 from evenhand.errors import InputError
 from evenhand.stats.estimate import finite
 from evenhand.stats.intervals import divide
@@ -65,9 +66,14 @@ def _notes(coded: Coded, accuracy: float | None) -> list[str]:
     notes = []
     if not coded.outcomes.favourable:
         notes.append("No class is named as favourable, so each is audited in turn against the rest.")
+    classes = coded.outcomes.classes
+    if len(classes) > MAX_UNBINNED and not any(isinstance(value, str) for value in classes):
+        notes.append(
+            f"The {len(classes)} numbers are read as classes. If they are amounts, use --output-type regression."
+        )
     if coded.labels is None:
         notes.append("Error rates are null, since they need both true labels and decisions.")
-    if accuracy is not None and accuracy < 1 / len(coded.outcomes.classes):
+    if accuracy is not None and accuracy < 1 / len(classes):
         notes.append(
             f"The decisions match the labels for only {percent(accuracy)} of people, less than chance would. "
             "Check that the classes are not swapped (--positive, --classes)."

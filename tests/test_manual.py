@@ -1,0 +1,46 @@
+"""The manual's Python snippets run, its commands parse, and its links lead somewhere."""
+
+import importlib
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from evenhand.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def fenced(page, languages):
+    return re.findall(rf"^```(?:{languages})\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def commands(page):
+    lines = "".join(fenced(page, "sh|bash|console")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if re.match(r"(\.venv/bin/)?evenhand ", line)]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if fenced(page, "python")], ids=lambda page: page.name)
+def test_python_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for snippet in fenced(page, "python"):
+        exec(compile(snippet, page.name, "exec"), names)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_commands_use_real_flags(page, monkeypatch, capsys):
+    for module in (ROOT / "src" / "evenhand" / "cli").glob("[a-z]*.py"):
+        monkeypatch.setattr(importlib.import_module(f"evenhand.cli.{module.stem}"), "run", lambda _: 0, raising=False)
+    for words in commands(page):
+        assert main(words) == 0, capsys.readouterr().err
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
