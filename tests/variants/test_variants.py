@@ -84,6 +84,15 @@ def test_one_level_of_a_block_takes_its_siblings_along(drop):
     assert any("--sensitive race" in note for note in variants.notes)
 
 
+@pytest.mark.parametrize(("attribute", "level"), [("sex", "male"), ("race", "Black")])
+def test_a_block_without_a_prefix_stays_one_hot(attribute, level):
+    source = people(200)
+    block = pd.get_dummies(source[attribute])
+    variants, rows, _ = made(block.assign(owner=source["merit"] > 0, never=0), level)
+    assert sorted(variants.columns) == list(block)
+    assert (rows[block.columns].sum(axis=1) == 1).all()
+
+
 def test_a_block_is_found_when_the_first_rows_all_have_the_dropped_level():
     table = pd.DataFrame({"race_Black": [0] * 3000 + [1, 0], "race_Asian": [0] * 3000 + [0, 1]})
     assert engine(table, "race_Black").make(table.iloc[-1:]).to_numpy().tolist() == [[0, 1], [1, 0]]

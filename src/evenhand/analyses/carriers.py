@@ -38,6 +38,8 @@ def find_carriers(subject: Subject, attribute: Attribute, features: list[str]) -
     named = stated or _fixed_by(source, attribute, _named_alike(attribute, others, subject.options.sensitive))
     columns = [column for column in dict.fromkeys([name, *named]) if column in features]
     blocks = _wider_blocks(source, name, columns, features, bool(stated))
+    if columns == [name] and not blocks and not stated:
+        blocks = _unnamed_block(source, name, features)
     columns = list(dict.fromkeys([*columns, *(column for block in blocks for column in block.columns)]))
     held = [column for column in others if column not in columns]
     return Carriers(columns, blocks, [] if stated else _doubts(source, attribute, held))
@@ -126,6 +128,26 @@ def _wider_blocks(source: Source, name: str, carriers: list[str], features: list
                 f"are, pass --encoded {name}={','.join(block.columns)}; if not, --encoded {name}={','.join(carriers)}."
             )
     return wider
+
+
+def _unnamed_block(source: Source, name: str, features: list[str]) -> list[OneHot]:
+    """A block with no prefix, such as `male` and `female`. It shows by exactly one column being set in every row."""
+    head = source.head(features)
+    if not binary_columns(head, [name]):
+        return []
+    is_set = head[name].astype(float) == 1
+    apart = [column for column in binary_columns(head, features) if not head[column][is_set].any()]
+    if not is_set.any() or not apart:
+        return []
+    columns = [column for column in features if column == name or column in apart]
+    found = _patterns(source, columns)
+    if binary_columns(found.rows, columns) != columns:
+        return []
+    cells = found.rows.astype(float)
+    columns = [column for column in columns if cells[column].any()]
+    sizes = [found.counts[cells[name] == value].sum() for value in (0, 1)]
+    whole = (cells.dropna().sum(axis=1) == 1).all() and min(sizes) >= _ROWS_A_VALUE
+    return [OneHot("", columns)] if whole else []
 
 
 def _doubts(source: Source, attribute: Attribute, held: list[str]) -> list[str]:

@@ -127,10 +127,10 @@ def _notes(attribute: Attribute, carriers: Carriers, typical: pd.DataFrame) -> l
     ]:
         notes.append(f"A variant in another pool of {name} takes its commonest value: {listed(pools)}.")
     for block in carriers.blocks:
+        advice = f" To try every level, pass --sensitive {block.name}." if block.name else ""
         notes.append(
-            f"{name} is only part of the one-hot block {block.name}, in which one level is set at a time. A variant "
-            f"takes the commonest level of its group: {listed(block.decode(typical))}. "
-            f"To try every level, pass --sensitive {block.name}."
+            f"{name} is only part of a one-hot block, in which one level is set at a time. A variant takes the "
+            f"commonest level of its group: {listed(block.decode(typical))}.{advice}"
         )
     if None in attribute.groups:
         notes.append(f"A blank is not tried as a value of {name}.")
