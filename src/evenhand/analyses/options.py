@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
@@ -97,7 +97,7 @@ class Options(BaseModel):
     def narrowed(self, kind: type[Chosen], **changes: Any) -> Chosen:
         """These options as another class takes them, with its own defaults for whatever was not set."""
         if isinstance(self, kind) and not changes:
-            return self
+            return cast(Chosen, self)
         shared = {name: getattr(self, name) for name in self.model_fields_set if name in kind.model_fields}
         return kind.model_construct(**(shared | changes))
 

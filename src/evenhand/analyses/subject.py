@@ -56,7 +56,11 @@ class Subject:
         options = self.options
         names = [*options.sensitive, *(also or [])]
         given = getattr(options, "given", [])
-        for role, named in {"--bins": options.bins, "--merge": options.merge, "--encoded": options.encoded}.items():
+        for role, named in (
+            ("--bins", [*options.bins]),
+            ("--merge", [*options.merge]),
+            ("--encoded", [*options.encoded]),
+        ):
             if stray := [name for name in named if name not in [*names, *given]]:
                 raise InputError(f"{role} names '{stray[0]}', which is not a sensitive column ({listed(names)}).")
         if both := options.bins.keys() & options.merge.keys():

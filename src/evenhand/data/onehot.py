@@ -38,7 +38,8 @@ class OneHot:
             )
         dropped = DROPPED_LEVEL if DROPPED_LEVEL not in map(str.casefold, self.levels) else "dropped level"
         chosen = np.where(values.sum(axis=1) == 1, values.argmax(axis=1), len(self.columns))
-        return np.where(np.isnan(values).any(axis=1), None, np.array([*self.levels, dropped], dtype=object)[chosen])
+        chosen[np.isnan(values).any(axis=1)] = -1
+        return np.array([*self.levels, dropped, None], dtype=object)[chosen]
 
 
 def prefixed(name: str, columns: Sequence[str]) -> list[str]:

@@ -83,7 +83,8 @@ def _examine(result: DebugResult, subject: Subject, options: DebugOptions, varia
         shown = slice(options.picture_rows)
         result.pictures = pictures.draw(network, layers, rows.iloc[shown], people[shown], subject.attributes, carry_on)
     result.rows, result.score_change, result.stopped = len(changes), mean_estimate(changes), stop.stopped
-    result.score_change.low = result.score_change.low and max(result.score_change.low, 0)
+    if (result.score_change.low or 0) < 0:
+        result.score_change = result.score_change.model_copy(update={"low": 0.0})
     result.layers = [ranking.describe_layer(*each, len(changes)) for each in zip(layers, sums, strict=True)]
     result.strongest = ranking.strongest(result.layers)
     scale = float(np.ptp(decider.predict_matrix(people).values)) if decider.regression else 1

@@ -60,7 +60,7 @@ def rounding_note(scored: Scored, splits: Sequence[Split]) -> str:
     """Rounding can only turn ordered pairs into ties, and a tie counts half."""
     worst = 0.0
     for positives, negatives in (pair for split in splits for pair in _histograms(scored, split)):
-        worst = np.fmax(worst, divide(positives @ negatives, 2 * positives.sum() * negatives.sum()))
+        worst = float(np.fmax(worst, divide(positives @ negatives, 2 * positives.sum() * negatives.sum())))
     limit = 10.0 ** math.ceil(math.log10(max(worst, 1e-9)))
     return (
         f"There are too many distinct scores to keep, so they were rounded. That moves no AUC by more than {limit:g}."

@@ -52,7 +52,7 @@ def _score(audit: AuditResult) -> list[Block]:
 
 def appendix(audit: AuditResult) -> list[Block]:
     origin = audit.provenance
-    rows = [
+    rows: list[list[object]] = [
         ["Data", origin.data or "a table in memory"],
         ["SHA-256 of the data", origin.data_sha256],
         ["Model", origin.model or "none"],

@@ -56,13 +56,13 @@ def frame(result: ParityResult) -> pd.DataFrame:
 
 def blocks(result: ParityResult) -> list[Block]:
     verdicts = [[METRICS[key].name, it, key in result.metrics] for key, it in result.verdicts.items()]
-    verdicts.sort(key=lambda row: (not row[2], WORST_FIRST.index(row[1])))  # type: ignore[arg-type]
+    verdicts.sort(key=lambda row: (not row[2], WORST_FIRST.index(row[1])))
     columns: dict[str, Format] = {"Metric": "text", "Worst verdict": "verdict", "Decides the verdict": "number"}
     groups, findings = _by_split(result, result.groups), _by_split(result, result.findings)
     splits = {name: _split_blocks(result, name, groups[name], findings.get(name, [])) for name in groups}
     scores = [Heading("Scores"), *score_blocks(result.scores, result.threshold)] if result.scores else []
     impact = [Heading("Local Law 144"), *impact_blocks(result.ll144)] if result.ll144 else []
-    return [Choice("Groups", splits), Table("Verdict by metric", columns, verdicts), *scores, *impact]
+    return [Choice("Groups", dict(splits)), Table("Verdict by metric", columns, verdicts), *scores, *impact]
 
 
 def _split_blocks(result: ParityResult, name: str, groups: list[Group], findings: list[Finding]) -> list[Block]:
@@ -82,7 +82,7 @@ def _levels_chart(groups: list[Group], result: ParityResult) -> Bars:
     labels = [f"{_name(group.group)} (n = {group.n:,.0f})" for group in groups]
     caption = f"Lines show each group's own {100 * result.confidence:g}% interval."
     if result.task == "regression":
-        means = Series("Mean prediction", [group.means and group.means.mean_prediction for group in groups])
+        means = Series("Mean prediction", [group.means.mean_prediction for group in groups if group.means])
         return Bars("Mean prediction", labels, [means], "Mean prediction", caption=caption)
     rates = Series("Selection rate", [group.rates.selection_rate for group in groups])
     outcome = result.favourable_outcome or f"class {groups[0].class_}"
