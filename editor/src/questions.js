@@ -34,9 +34,10 @@ async function askOptions(server, earlier = {}) {
   const likelyLabel = "label" in start ? start.label : labels.at(-1).value;
   const label = (await pick("Which column holds the true outcome?", first([...labels, ...none], likelyLabel))).value;
 
-  const likely = start.sensitive ?? table.likely_sensitive;
+  const likely = start.sensitive ?? table.suggested;
   const others = labels.filter(({ value }) => value !== label);
   const offered = others.map((item) => ({ ...item, picked: likely.includes(item.value) }));
+  offered.sort((a, b) => b.picked - a.picked);
   let sensitive = await pick("Which columns are sensitive?", offered, true);
   while (!sensitive.length) sensitive = await pick("Tick at least one sensitive column", others, true);
 

@@ -48,7 +48,7 @@ class Report {
 
   async #save(name, bytes) {
     const defaultUri = vscode.Uri.joinPath(this.file, "..", path.basename(name));
-    const target = await vscode.window.showSaveDialog({ defaultUri });
+    const target = await vscode.window.showSaveDialog({ title: "Evenhand: Save", defaultUri });
     if (target) await vscode.workspace.fs.writeFile(target, bytes).then(undefined, showError);
   }
 }

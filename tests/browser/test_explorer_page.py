@@ -7,7 +7,7 @@ MARKUP = "<img src=x onerror=window.ran=1> {{ 7*7 }}"
 
 def test_choose_columns_read_the_report_and_edit_a_person(browser):
     expect = pytest.importorskip("playwright.sync_api").expect
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=60_000)
     book = small_book().rename(columns={"region": MARKUP})
     page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
     page.on("pageerror", lambda error: faults.append(str(error)))
@@ -32,6 +32,7 @@ def test_choose_columns_read_the_report_and_edit_a_person(browser):
         page.get_by_role("tab", name="One person").click()
         person = page.frame_locator("#person")
         expect(person.locator("#score")).to_have_text("37.8%")
+        expect(person.locator("#score")).to_be_visible()
         expect(person.locator("#variants .flips")).to_have_text("sex = male62.2% · flips")
         expect(person.locator("#lime")).to_contain_text(f"{MARKUP} = north")
         person.get_by_label("debt_ratio").fill("0")

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 import evenhand
+from evenhand.explorer.table import ExploredTable
 from tests.explorer.serving import FEATURES, QUICK, lender, serving, small_book
 
 httpx = pytest.importorskip("httpx")
@@ -95,6 +96,12 @@ def test_columns_and_outcomes(client):
     assert post(client, "/outcomes", column="repaid") == {"values": [0, 1], "favourable": [1]}
     assert post(client, "/outcomes", column="sex") == {"values": ["female", "male"], "favourable": []}
     assert post(client, "/outcomes", column="debt_ratio")["values"] == []
+
+
+def test_the_suggested_columns_have_few_variants(shared_data):
+    table = ExploredTable(shared_data / "adult" / "adult.csv", {}).columns()
+    assert table.likely_sensitive == ["age", "marital_status", "race", "sex", "native_country"]
+    assert table.suggested == ["sex", "age", "race"]
 
 
 def test_routes_agree_with_the_library(client):

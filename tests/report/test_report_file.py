@@ -7,6 +7,8 @@ from html.parser import HTMLParser
 import openpyxl
 import pytest
 
+import evenhand
+from evenhand.data.synthetic import loan_book
 from evenhand.report.blocks import Bars, Series, Table
 from evenhand.report.charts import figure
 from evenhand.report.html import render_report
@@ -77,3 +79,22 @@ def test_a_notebook_gets_light_html_in_which_text_stays_text(result):
     assert not {"script", "img", "style", "br"} & set(page.tags)
     assert set(AWKWARD) <= set(page.texts)
     assert "6.2% (3.1% to 12.5%)" in page.texts
+
+
+def test_a_real_audit_with_awkward_names_adds_no_markup_and_no_formula():
+    names = {"sex": AWKWARD[0], "occupation": AWKWARD[1], "income": AWKWARD[3]}
+    book = loan_book(600).replace({"sex": {"female": "=1+1", "male": AWKWARD[2]}}).rename(columns=names)
+    decided = {"label": "repaid", "prediction": "approved", "exclude": "score", "epochs": 2}
+    audit = evenhand.audit(book, sensitive=AWKWARD[0], skip=["search", "debug", "repair", "explain"], **decided)
+    html = render_report(audit)
+    page = Page(html)
+    assert (page.tags.count("script"), page.tags.count("img"), page.tags.count("br")) == (4, 0, 0)
+    assert page.tags.count("section") == len(audit.parts()) + 2
+    text = " ".join(page.texts)
+    assert text.index("Verdict: disparity") < text.index("Is there a gap?") < text.index(audit.score_detail.sentence)
+    assert audit.skipped["search"] in text
+    assert all(note in text for part in audit.parts().values() for note in part.notes)
+    book = openpyxl.load_workbook(io.BytesIO(base64.b64decode(embedded(html, "exhibits")["workbook"])))
+    assert {cell.data_type for sheet in book for row in sheet for cell in row if cell.value == "=1+1"} == {"s"}
+    for result in (audit, *audit.parts().values()):
+        assert not {"script", "img", "br"} & set(Page(result._repr_html_()).tags)

@@ -1,14 +1,18 @@
 """The table being explored, described for those who choose its columns."""
 
+import operator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import Field
 
 from evenhand.analyses.opening import open_source
 from evenhand.analyses.result import Record
-from evenhand.data.columns import is_continuous, likely_sensitive, require_columns
+from evenhand.data.columns import is_continuous, is_number, likely_sensitive, require_columns
+from evenhand.data.groups import MAX_UNBINNED
 from evenhand.data.outcomes import settle_outcomes
 from evenhand.data.source import Source
 from evenhand.data.tally import Tally, TooManyValues
@@ -17,6 +21,8 @@ from evenhand.explorer.options import StartOptions, settable
 
 _SAMPLE_ROWS = 5
 _MOST_OUTCOMES = 100
+_QUICK_VARIANTS = 48
+_QUARTILES = 4
 
 
 class Columns(Record):
@@ -25,6 +31,7 @@ class Columns(Record):
     columns: list[str]
     sample: list[dict[str, Value | None]] = Field(description="The first rows.")
     likely_sensitive: list[str] = Field(description="Columns whose names suggest a sensitive attribute.")
+    suggested: list[str] = Field(description="As many of those as keep an audit quick.")
     options: dict[str, Any] = Field(description="The starting values that a request may change.")
 
 
@@ -55,8 +62,8 @@ class ExploredTable:
 
     def columns(self) -> Columns:
         source = self.open()
-        head = source.head(source.columns).iloc[:_SAMPLE_ROWS]
-        cells = [[plain(cell) for cell in head[name].array] for name in source.columns]
+        head = source.head(source.columns)
+        cells = [[plain(cell) for cell in head[name].array[:_SAMPLE_ROWS]] for name in source.columns]
         given = StartOptions.parse(self.start)
         return Columns(
             data=self.name,
@@ -64,6 +71,7 @@ class ExploredTable:
             columns=source.columns,
             sample=[dict(zip(source.columns, row, strict=True)) for row in zip(*cells, strict=True)],
             likely_sensitive=likely_sensitive(source.columns),
+            suggested=_suggested(head[likely_sensitive(source.columns)]),
             options=given.model_dump(mode="json", include=set(settable(StartOptions)), exclude_unset=True),
         )
 
@@ -74,6 +82,15 @@ class ExploredTable:
             return ColumnOutcomes(values=[], favourable=[])
         settled = settle_outcomes(values, column, None, [])
         return ColumnOutcomes(values=settled.classes, favourable=[settled.classes[at] for at in settled.favourable])
+
+
+def _suggested(likely: pd.DataFrame) -> list[str]:
+    """The columns with the fewest groups, since the work grows with the product of their counts."""
+    counts = {name: cells.nunique() for name, cells in likely.items()}
+    groups = {name: _QUARTILES if is_number(likely[name]) and n > MAX_UNBINNED else n for name, n in counts.items()}
+    fewest = sorted((name for name in groups if groups[name] > 1), key=groups.__getitem__)
+    products = accumulate((groups[name] for name in fewest), operator.mul)
+    return [name for name, variants in zip(fewest, products, strict=True) if variants <= _QUICK_VARIANTS]
 
 
 def _classes(source: Source, column: str) -> list[Value]:

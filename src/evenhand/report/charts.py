@@ -62,7 +62,7 @@ def _hover(*lines: Any) -> str:
 
 
 def _axis(title: str = "", form: Format = "number", **settings: Any) -> Figure:
-    ticks = {"percent": ".1~%", "points": "+.1~%", "count": ",~f"}.get(form, "")
+    ticks = {"percent": ".1~%", "points": ".1~%", "count": ",~f"}.get(form, "")
     heading = {"text": _text(title), "font": {"size": 12}, "standoff": 10}
     plain = {"gridcolor": _GRID, "zerolinecolor": "#9aa3b0", "automargin": True, "exponentformat": "none"}
     return {"title": heading, "tickformat": ticks, "type": "linear"} | plain | settings
@@ -82,6 +82,7 @@ def _figure(traces: list[Figure], height: float, **layout: Any) -> Figure:
         "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
         "font": {"family": "-apple-system, 'Segoe UI', Roboto, Arial, sans-serif", "size": 12, "color": _SOFT},
         "colorway": _COLOURS,
+        "minreducedheight": 16,
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "#fff", "bordercolor": "#9aa3b0", "font": {"color": _INK}, "align": "left"},
         "showlegend": legend,
@@ -188,7 +189,8 @@ def _bars(chart: Bars) -> Figure:
 def _upright(chart: Bars) -> Figure:
     lanes, width = _lanes(chart, 0.86)
     traces = [_bar_trace(chart, series, lane, width) for series, lane in zip(chart.series, lanes, strict=True)]
-    axes = {"xaxis": _named("", chart.labels, 16, 2, 12), "yaxis": _value_axis(chart)}
+    longest = min(16, max((len(str(label)) for label in chart.labels), default=0))
+    axes = {"xaxis": _named("", chart.labels, 16, 2, 100 // (longest + 2)), "yaxis": _value_axis(chart)}
     return _figure(traces, 270, barmode="overlay", shapes=_band(chart), **axes)
 
 

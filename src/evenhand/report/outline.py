@@ -50,6 +50,10 @@ def outline(result: Result) -> Outline:
     parts = [_section(name, part) for name, part in getattr(result, "parts", dict)().items()]
     shared = dict.fromkeys(whole.notes, "") | _shared_notes(parts)
     parts = [replace(part, notes=[note for note in part.notes if note not in shared]) for part in parts]
+    parts = [
+        replace(part, definitions=[]) if any(part.definitions is it.definitions for it in parts[:at]) else part
+        for at, part in enumerate(parts)
+    ]
     skipped = getattr(result, "skipped", None)
     reasons = {heading(name)[0]: reason for name, reason in skipped.items()} if isinstance(skipped, dict) else {}
     return Outline(whole, parts, reasons, shared)

@@ -24,7 +24,7 @@ async function offerOutcomes(named = []) {
 }
 
 async function fillForm() {
-  const { columns, sample, options, model, likely_sensitive: likely } = await call("POST", "/columns");
+  const { columns, sample, options, model, likely_sensitive: likely, suggested } = await call("POST", "/columns");
   byId("decider").textContent = model ? `Model: ${model}` : "No model was given, so a surrogate will be trained.";
   const choices = () => [new Option("None", ""), ...columns.map((name) => new Option(name, name))];
   for (const id of ["label", "prediction"]) {
@@ -34,7 +34,11 @@ async function fillForm() {
       if (id === "label" || !byId("label").value) outcomesAsked = offerOutcomes().catch(complain);
     });
   }
-  offer("sensitive", [...new Set([...(options.sensitive ?? []), ...likely, ...columns])], options.sensitive ?? likely);
+  offer(
+    "sensitive",
+    [...new Set([...(options.sensitive ?? []), ...likely, ...columns])],
+    options.sensitive ?? suggested,
+  );
   offer("exclude", columns, options.exclude ?? []);
   TYPED.forEach((id) => (byId(id).value = options[id] ?? ""));
   byId("force_retrain").checked = options.force_retrain ?? false;

@@ -42,6 +42,7 @@ async function refresh() {
   if (reply instanceof Error) return;
   if (reply.row !== shownRow) showInputs(reply);
   showAnswer(reply);
+  byId("answer").hidden = false;
 }
 
 function changed() {

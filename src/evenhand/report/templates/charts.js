@@ -1,5 +1,5 @@
-// The text width of A4 paper, and the tallest chart that fits under a title, in pixels.
-const PAPER = { width: 676, height: 840 };
+// The text width of A4 paper, and the tallest chart that fits under a title, in pixels before the print style's zoom.
+const PAPER = { width: 845, height: 1050 };
 
 // Charts are drawn as they near the window, and all at once for paper.
 class Chart {
