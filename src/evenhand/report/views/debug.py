@@ -23,7 +23,7 @@ def summary(result: debug.DebugResult) -> Table:
             "Neurons": "count",
             "Sensitivity": "number",
             "Gradient": "number",
-            "Strongest": "count",
+            "Strongest neuron": "count",
             "Its effect": "number",
         },
         rows,
