@@ -274,3 +274,15 @@ def test_census_cases_flip_in_double_precision(shared_data, tmp_path):
         hidden = (np.maximum(hidden, 0) if layer else hidden) @ weights[f"W{layer}"] + weights[f"b{layer}"]
     assert (hidden[::2].argmax(axis=1) != hidden[1::2].argmax(axis=1)).all()
     assert result.share > 0.75 and result.baseline.share == pytest.approx(0.0309, abs=0.006)
+
+
+def test_with_many_variants_a_case_is_counted_whichever_two_differ():
+    table = TABLE[["points", "branch", "ratio"]].dropna().assign(race=lambda rows: np.resize(list("abcd"), len(rows)))
+
+    def model(rows):
+        penalised = rows.branch.map({"007": "a", "010": "b", "1": "c"})
+        return (rows.points + 0.5 - 6 * (rows.race == penalised)).clip(0, 100) / 100
+
+    result = search(model, table, sensitive="race", domain={"ratio": {"values": [0.1, 0.2, 0.3]}})
+    assert (result.tried, result.found, result.max_clusters) == (101 * 3 * 3, 6 * 3 * 3, 2)
+    assert all(case.variants[0].prediction != case.variants[1].prediction for case in result.cases)

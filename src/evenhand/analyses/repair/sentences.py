@@ -13,16 +13,19 @@ def sentences(result: RepairResult) -> list[str]:
     rows = counted(result.rows.held_out, "held-out row")
     chosen = next((it for it in result.candidates if it.chosen), None)
     if chosen is None:
-        before = _of(result.before, result.target)
-        reason = "No remedy cut it by a quarter while keeping enough F1" if before else "There is nothing to remove"
+        size = _of(result.before, result.target)
+        reason = "No remedy cut it by a quarter while keeping enough F1" if size else "There is nothing to remove"
         return [
-            f"The {model}'s {measure} is {_size(before, result.target)} on {rows}.",
+            f"The {model}'s {measure} is {_size(size, result.target)} on {rows}.",
             f"{reason}, so the {model} is unchanged.",
         ]
+    before, after = result.before, result.after
+    f1 = "" if before.f1 is None or after.f1 is None else f" F1 goes from {before.f1:.3f} to {after.f1:.3f}."
     lines = [
-        f"On {rows}, the repair takes the {model}'s {measure} {_movement(result.before, result.after, result.target)}; "
-        f"{_cost(result.before, result.after)}.",
-        f"The remedy is to {chosen.description}." + _beside_hiding(result, chosen.remedy == "hide"),
+        f"The remedy '{chosen.name}' takes the {model}'s {measure} {_movement(before, after, result.target)}, "
+        f"and {_cost(before, after)}.",
+        f"That means: {chosen.description}. The figures come from {rows}.{f1}"
+        + _beside_hiding(result, chosen.remedy == "hide"),
     ]
     if cautions := _cautions(result, chosen.within_limit):
         lines.append(" ".join(cautions))
@@ -50,9 +53,8 @@ def _movement(before: Figures, after: Figures, target: Target) -> str:
 
 def _cost(before: Figures, after: Figures) -> str:
     if before.accuracy is None or after.accuracy is None:
-        return f"{percent(1 - (after.agreement or 0))} of decisions change"
-    f1 = "" if before.f1 is None or after.f1 is None else f", and F1 from {before.f1:.3f} to {after.f1:.3f}"
-    return f"accuracy goes from {percent(before.accuracy)} to {percent(after.accuracy)}{f1}"
+        return f"changes {percent(1 - (after.agreement or 0))} of its decisions"
+    return f"its accuracy from {percent(before.accuracy)} to {percent(after.accuracy)}"
 
 
 def _beside_hiding(result: RepairResult, is_hiding: bool) -> str:

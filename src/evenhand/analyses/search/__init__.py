@@ -52,7 +52,7 @@ def run(subject: Subject, options: Options) -> SearchResult:
         hunt.run()
     cases, kept, chosen, checked, rechecked = _confirm(scorer, hunt.ledger.cases(), options.cases)
     groups = [lever.attribute.codes(space.rows[lever.attribute.name]) for lever in variants.levers]
-    ledger = hunt.ledger
+    ledger, shown = hunt.ledger, telling.describe(scorer, cases, checked, chosen, groups)
     phases, history = summary.course(ledger, kept)
     result = SearchResult(
         attributes=[lever.attribute.name for lever in variants.levers],
@@ -62,9 +62,9 @@ def run(subject: Subject, options: Options) -> SearchResult:
         budget=options.budget,
         **Yield.of(ledger.tried, len(cases)).model_dump(),
         origins=np.count_nonzero(np.bincount(cases.origins)),
-        max_clusters=ledger.max_clusters if ledger.tried else None,
-        largest_gap=ledger.largest_gap if ledger.tried else None,
-        cases=telling.describe(scorer, cases, checked, chosen, groups),
+        max_clusters=max([ledger.max_clusters, *(case.clusters for case in shown)]) if ledger.tried else None,
+        largest_gap=max([ledger.largest_gap, *(case.gap for case in shown)]) if ledger.tried else None,
+        cases=shown,
         baseline=Yield.of(hunt.baseline.tried, hunt.baseline.found),
         phases=phases,
         history=history,

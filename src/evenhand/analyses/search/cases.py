@@ -1,6 +1,6 @@
 """Cases as table rows: rebuilt in the data's own types, checked against the model again, and saved."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,7 @@ class Checked:
 
 
 def check(scorer: Scorer, cases: Scored) -> Checked:
-    decider, rows = scorer.decider, _rows(scorer, cases)
+    decider, rows = scorer.decider, scorer.pair_rows(cases.codes, cases.origins, cases.pair)
     outputs = decider.predict(rows)
     scores = case_scores(decider, outputs)
     if outputs.decisions is None:
@@ -40,18 +40,3 @@ def save(path: Path, scorer: Scorer, cases: Scored, checked: Checked) -> None:
     kept = np.repeat(checked.holds, 2)
     origins = scorer.space.rows.index.to_numpy()[cases.origins[checked.holds]]
     write_cases(path, case_table(origins, checked.scores[kept], checked.predictions[kept], checked.rows[kept]))
-
-
-def _rows(scorer: Scorer, cases: Scored) -> pd.DataFrame:
-    """The model's inputs for each case's pair of variants."""
-    variants, chosen = scorer.variants, cases.pair.reshape(-1)
-    rows = scorer.space.table(np.repeat(cases.codes, 2, axis=0), np.repeat(cases.origins, 2))
-    if not len(rows):
-        return rows[scorer.decider.features]
-    order = np.argsort(chosen, kind="stable")
-    kinds, starts = np.unique(chosen[order], return_index=True)
-    made = [
-        replace(variants, combinations=variants.combinations[[kind]]).make(rows.iloc[members])
-        for kind, members in zip(kinds, np.split(order, starts[1:]), strict=True)
-    ]
-    return pd.concat(made, ignore_index=True).iloc[np.argsort(order)].reset_index(drop=True)

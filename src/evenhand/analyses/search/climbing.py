@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from evenhand.analyses.search.exploring import Moves
 from evenhand.analyses.search.ledger import Ledger
 from evenhand.analyses.search.scoring import Scored
 
@@ -20,6 +21,9 @@ _MOST_SHARPENING_ROUNDS = 80
 _SHARE_A_ROUND = 1 / 400
 _SHARPENING_SURVIVING = 0.95
 _FEWEST_SHARPENED = 12
+_MOVES_A_CHILD = 2
+_GREED = 2
+_EVENNESS = 4
 
 
 def climb(ledger: Ledger, starts: Scored, guide: Guide | None, random: np.random.Generator) -> Scored:
@@ -36,7 +40,7 @@ def climb(ledger: Ledger, starts: Scored, guide: Guide | None, random: np.random
         if guide is None:
             climbers = climbers.best(climbers.depth, int(len(climbers) * _SURVIVING) + 1)
         codes = ledger.space.mutated(climbers.codes, random) if guide is None else guide(climbers, random)
-        new, moved = ledger.attempt(codes, climbers.origins, "global", cluster=True)
+        new, moved = ledger.attempt(codes, climbers.origins, "global")
         better = moved.flips | (moved.depth >= climbers.depth[new]) | (guide is not None)
         climbers[new[better]] = moved[better]
         hits.append(climbers[climbers.flips])
@@ -58,7 +62,7 @@ def _bisect(ledger: Ledger, climbers: Scored, others: Scored, random: np.random.
         if not len(going):
             break
         middle = _between(near[going], far[going], apart[going], random)
-        new, moved = ledger.attempt(middle, origins[going], "global", cluster=True)
+        new, moved = ledger.attempt(middle, origins[going], "global")
         hits.append(moved[moved.flips])
         going, crossed = going[new], moved.decision != decision[going[new]]
         far[going[crossed]], near[going[~crossed]] = moved.codes[crossed], moved.codes[~crossed]
@@ -94,11 +98,14 @@ def sharpen(ledger: Ledger, pool: Scored, random: np.random.Generator) -> Scored
     elite = pool.best(_severity(ledger, pool), max(each_round, 1))
     if not each_round or not len(ledger.space.movable) or not ledger.largest_gap:
         return elite
+    moves = Moves(ledger.space, greed=_GREED)
     for _ in range(rounds):
         parents = np.arange(each_round) % len(elite)
-        codes = ledger.space.mutated(elite.codes[parents], random)
-        codes[::3] = ledger.space.mutated(codes[::3], random)
-        new, children = ledger.attempt(codes, elite.origins[parents], "global", cluster=True)
+        codes = elite.codes[parents]
+        kinds = np.stack([moves.make(codes, random) for _ in range(_MOVES_A_CHILD)])
+        new, children = ledger.attempt(codes, elite.origins[parents], "global")
+        gains = _severity(ledger, children) - _severity(ledger, elite)[parents[new]]
+        moves.learn(kinds, new, gains >= np.quantile(gains, 0.8) if len(new) else gains > 0)
         family, lines = Scored.join([children, elite]), np.concatenate([parents[new], np.arange(len(elite))])
         worst_first = np.argsort(-_severity(ledger, family), kind="stable")
         heads = np.sort(np.unique(lines[worst_first], return_index=True)[1])
@@ -107,4 +114,4 @@ def sharpen(ledger: Ledger, pool: Scored, random: np.random.Generator) -> Scored
 
 
 def _severity(ledger: Ledger, scored: Scored) -> np.ndarray:
-    return scored.clusters + 4 * scored.evenness + scored.gap / ledger.scorer.scale + scored.flips
+    return scored.clusters + _EVENNESS * scored.evenness + scored.gap / ledger.scorer.scale + scored.flips

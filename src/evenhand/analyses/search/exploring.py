@@ -22,17 +22,17 @@ _TICKETS = 1024
 
 
 class Moves:
-    """Each kind of move changes one feature by up to some number of levels. Those that find new cases gain."""
+    """Each kind of move changes one feature by up to some number of levels. Those that succeed are drawn more."""
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
+    def __init__(self, space: Space, greed: float = _GREED) -> None:
+        self._space, self._greed = space, greed
         kinds = [(feature, reach) for feature in space.movable for reach in _reaches(space, feature)]
         self._features, self._reaches = np.array(kinds, dtype=np.int32).T
         self._made, self._scored, self._found = (np.ones(len(kinds)) for _ in range(3))
 
     def make(self, codes: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Move each candidate in place, and return the kinds of move."""
-        merit = (self._found / self._scored) ** _GREED * (self._scored / self._made) ** 2 + 1e-300
+        merit = (self._found / self._scored) ** self._greed * (self._scored / self._made) ** 2 + 1e-300
         shares = np.cumsum((1 - _CURIOSITY) * merit / merit.sum() + _CURIOSITY / len(merit))
         tickets = np.searchsorted(shares, (np.arange(_TICKETS) + random.random()) / _TICKETS).clip(max=len(merit) - 1)
         strides = self._space.strides(self._features[tickets], self._reaches[tickets], random)
@@ -43,8 +43,12 @@ class Moves:
         cells[places] = self._space.step(features, cells[places], strides[drawn])
         return kinds
 
-    def learn(self, kinds: np.ndarray, new: np.ndarray, flips: np.ndarray) -> None:
-        for tally, counted in ((self._made, kinds), (self._scored, kinds[:, new]), (self._found, kinds[:, new[flips]])):
+    def learn(self, kinds: np.ndarray, new: np.ndarray, succeeded: np.ndarray) -> None:
+        for tally, counted in (
+            (self._made, kinds),
+            (self._scored, kinds[:, new]),
+            (self._found, kinds[:, new[succeeded]]),
+        ):
             tally[:] = _MEMORY * tally + np.bincount(counted.ravel(), minlength=len(tally)) + 1 - _MEMORY
 
 
@@ -60,20 +64,19 @@ def explore(ledger: Ledger, hits: Scored, random: np.random.Generator) -> None:
         return
     moves, most = Moves(ledger.space), int(np.clip(ledger.budget // _FEWEST_ROUNDS, 16, _WALKERS))
     walkers = hits[random.permutation(len(hits))[np.arange(np.clip(len(hits), most // 8 + 1, most)) % len(hits)]]
-    codes, origins, depth = walkers.codes, walkers.origins, walkers.depth
     idle, repeats = 0, 1
     while idle < _IDLE_ROUNDS:
-        proposed = codes.copy()
+        proposed = walkers.codes.copy()
         kinds = np.stack([moves.make(proposed, random) for _ in range(repeats)])
-        new, scored = ledger.attempt(proposed, origins, "local")
+        new, scored = ledger.attempt(proposed, walkers.origins, "local", walkers.pair)
         moves.learn(kinds, new, scored.flips)
         idle = 0 if scored.flips.any() else idle + 1
-        repeats = min(repeats + 1, _MOST_MOVES) if len(new) < _STALE * len(codes) else max(repeats - 1, 1)
+        repeats = min(repeats + 1, _MOST_MOVES) if len(new) < _STALE * len(walkers) else max(repeats - 1, 1)
         # A walker keeps to the middle of the region that flips, where its next step is least likely to leave it.
-        keeps = np.flatnonzero(scored.flips & (scored.depth >= np.minimum(depth[new], _KEPT_DEPTH * depth[new])))
-        if len(keeps) >= _TAKEOVER * len(codes):
-            count = min(int(_GROWTH * len(codes)) + 1, most)
-            heirs = np.concatenate([keeps, keeps[random.integers(len(keeps), size=count - len(keeps))]])
-            codes, origins, depth = scored.codes.take(heirs, axis=0), scored.origins[heirs], scored.depth[heirs]
+        depth = walkers.depth[new]
+        keeps = np.flatnonzero(scored.flips & (scored.depth >= np.minimum(depth, _KEPT_DEPTH * depth)))
+        if len(keeps) >= _TAKEOVER * len(walkers):
+            spare = min(int(_GROWTH * len(walkers)) + 1, most) - len(keeps)
+            walkers = scored[np.concatenate([keeps, keeps[random.integers(len(keeps), size=spare)]])]
         else:
-            codes[new[keeps]], depth[new[keeps]] = scored.codes[keeps], scored.depth[keeps]
+            walkers[new[keeps]] = scored[keeps]

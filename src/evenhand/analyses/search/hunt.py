@@ -86,12 +86,12 @@ class Hunt:
         """Real rows while any are left; then real rows that leap, with a random share of their features redrawn."""
         origins, self._unvisited = self._unvisited[:count], self._unvisited[count:]
         if len(origins):
-            return self.ledger.attempt(self._space.starts(origins), origins, "global", cluster=True)[1]
+            return self.ledger.attempt(self._space.starts(origins), origins, "global")[1]
         origins = self._random.integers(len(self._space.rows), size=count, dtype=np.int32)
         codes = self._space.starts(origins)
         leaping = self._random.random(codes.shape) < self._random.random((count, 1))
         codes = np.where(leaping, self._space.uniform(origins, self._random), codes)
-        return self.ledger.attempt(codes, origins, "global", cluster=True)[1]
+        return self.ledger.attempt(codes, origins, "global")[1]
 
     def _keep_pace(self) -> None:
         """The baseline keeps up with the search until it is full, so that a run cut short has one too."""

@@ -83,13 +83,13 @@ class SearchResult(Result):
     )
     share: float | None = Field(description="Found over tried.")
     origins: int = Field(description="Real rows that the cases descend from.")
-    max_clusters: int | None = Field(description="The most clusters among any candidate's variants.")
-    largest_gap: float | None = Field(description="The widest range of scores among any candidate's variants.")
+    max_clusters: int | None = Field(description="The most clusters seen among one candidate's variants.")
+    largest_gap: float | None = Field(description="The widest range of scores seen among one candidate's variants.")
     cases: list[Case] = Field(description="The most telling few.")
     baseline: Yield = Field(description="Uniform random rows from the same domain.")
     phases: dict[str, Yield] = Field(description="The global and the local phase.")
     history: list[Yield] = Field(description="The counts as the search went on.")
-    gaps: list[Bin] = Field(description="A histogram of the cases' score gaps.")
+    gaps: list[Bin] = Field(description="A histogram of the score gap between each case's two variants.")
     changed: list[FeatureShare] = Field(description="How often each feature differs from the real row, over the cases.")
     rechecked: int = Field(description="Cases that were rebuilt as table rows and scored a second time.")
     stopped: Stopped = Field(default=None, description=STOPPED_FIELD)
@@ -129,7 +129,7 @@ DEFINITIONS = [
         "max_clusters",
         "Most clusters",
         "The most distinct levels of score that one candidate's variants get. One means that they score alike.",
-        "It cannot exceed the number of variants, and it depends on epsilon.",
+        "It cannot exceed the number of variants, and it depends on epsilon. A longer search may reach more.",
     ),
     Definition(
         "gap",

@@ -1,10 +1,11 @@
 """Scoring every variant of a batch of candidates, and measuring how near each is to a flip."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from evenhand.analyses.clusters import Clustering
 from evenhand.analyses.search.lookup import Lookup
@@ -77,23 +78,44 @@ class Scorer:
     def decider(self) -> Decider:
         return self.variants.decider
 
-    def score(self, codes: np.ndarray, origins: np.ndarray, cluster: bool) -> Scored:
-        """Without `cluster`, `clusters` is left at 0."""
+    def score(self, codes: np.ndarray, origins: np.ndarray, cluster: bool, pairs: np.ndarray | None = None) -> Scored:
+        """Score every variant, or only each candidate's two in `pairs`. Without `cluster`, `clusters` is left at 0."""
         count = len(codes)
         if self.lookup is None:
-            outputs = self.variants.score(self.space.table(codes, origins))
-            values = np.ascontiguousarray(outputs.values.transpose(2, 1, 0))
-            decisions = None if outputs.decisions is None else np.ascontiguousarray(outputs.decisions.T)
+            if pairs is None:
+                outputs = self.variants.score(self.space.table(codes, origins))
+            else:
+                outputs = self.decider.predict(self.pair_rows(codes, origins, pairs))
+            values = np.ascontiguousarray(outputs.values.reshape(count, -1, outputs.values.shape[-1]).T)
+            decisions = (
+                None if outputs.decisions is None else np.ascontiguousarray(outputs.decisions.reshape(count, -1).T)
+            )
         else:
-            matrix = self.lookup.matrix(codes, origins)
+            matrix = self.lookup.matrix(codes, origins, None if pairs is None else pairs.T)
             outputs = self.decider.predict_matrix(matrix.reshape(-1, matrix.shape[2]))
-            values = outputs.values.T.reshape(-1, self.variants.count, count)
+            values = outputs.values.T.reshape(-1, len(matrix), count)
             decisions = None if outputs.decisions is None else outputs.decisions.reshape(-1, count)
         clusters, evenness = np.zeros(count, np.int16), np.zeros(count, np.float32)
         if cluster:
-            clusters[:], evenness[:] = self.clustering(Outputs(values.transpose(2, 1, 0), None))
+            clusters[:], evenness[:] = self.clustering(Outputs(values.T, None))
         flips, depth, gap, decision, pair = self._judge(values, decisions)
+        if pairs is not None:
+            pair = np.where(pair[:, :1] == 0, pairs, pairs[:, ::-1])
         return Scored(codes, origins, flips, depth, gap, decision, pair, clusters, evenness)
+
+    def pair_rows(self, codes: np.ndarray, origins: np.ndarray, pairs: np.ndarray) -> pd.DataFrame:
+        """The model's inputs for each candidate's pair of variants."""
+        variants, chosen = self.variants, pairs.reshape(-1)
+        rows = self.space.table(np.repeat(codes, 2, axis=0), np.repeat(origins, 2))
+        if not len(rows):
+            return rows[self.decider.features]
+        order = np.argsort(chosen, kind="stable")
+        kinds, starts = np.unique(chosen[order], return_index=True)
+        made = [
+            replace(variants, combinations=variants.combinations[[kind]]).make(rows.iloc[members])
+            for kind, members in zip(kinds, np.split(order, starts[1:]), strict=True)
+        ]
+        return pd.concat(made, ignore_index=True).iloc[np.argsort(order)].reset_index(drop=True)
 
     def _judge(self, values: np.ndarray, decisions: np.ndarray | None) -> tuple[np.ndarray, ...]:
         """Values come as (classes, variants, rows), so that every reduction runs along whole rows of memory."""

@@ -81,6 +81,6 @@ def _worst(result: SearchResult, scorer: Scorer, attributes: str) -> list[str]:
     if not result.largest_gap:
         return [f"No candidate's score moved at all when {attributes} changed."]
     return [
-        f"At worst, the scores of one candidate's {result.combinations:,} variants lie {number(result.largest_gap)} "
-        f"apart, and they form up to {counted(result.max_clusters or 0, 'cluster')}."
+        f"At the worst seen, the scores of one candidate's {result.combinations:,} variants lie "
+        f"{number(result.largest_gap)} apart, and they form up to {counted(result.max_clusters or 0, 'cluster')}."
     ]

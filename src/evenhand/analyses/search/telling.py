@@ -43,7 +43,8 @@ def describe(
         return []
     shown = cases[np.array(list(chosen))]
     real = space.real(shown.origins)
-    clusters = scorer.score(shown.codes, shown.origins, cluster=True).clusters
+    whole, carriers = scorer.score(shown.codes, shown.origins, cluster=True), variants.columns
+    carried = [bool(lever.columns) for lever in variants.levers]
     cells = {name: list(map(plain, column.iloc[: 2 * len(shown)].array)) for name, column in checked.rows.items()}
 
     @cache
@@ -60,7 +61,7 @@ def describe(
         combination = variants.combinations[shown.pair.flat[row]]
         return Variant(
             group=[of_group(*each).value for each in enumerate(combination)],
-            inputs={name: cells[name][row] for name in variants.columns},
+            inputs={name: cells[name][row] for name in carriers},
             score=float(checked.scores[row]),
             prediction=plain(checked.predictions[row]),
         )
@@ -68,7 +69,7 @@ def describe(
     def case(at: int, number: int, reason: Reason) -> Case:
         codes = shown.codes[at]
         held = [each for combination in variants.combinations[shown.pair[at]] for each in enumerate(combination)]
-        values = [of_group(*each) for each in dict.fromkeys(held) if variants.levers[each[0]].columns]
+        values = [of_group(*each) for each in dict.fromkeys(held) if carried[each[0]]]
         values += [of_level(*each) for each in enumerate(codes) if len(space.axes[each[0]].levels) <= MOST_LEVELS]
         changed = [(space.axes[it], real[at, it], codes[it]) for it in np.flatnonzero(codes != real[at])]
         return Case(
@@ -78,10 +79,10 @@ def describe(
             changes=[
                 Change(feature=it.feature.name, before=it.title(old), after=it.title(new)) for it, old, new in changed
             ],
-            inputs={name: column[2 * at] for name, column in cells.items() if name not in variants.columns},
+            inputs={name: column[2 * at] for name, column in cells.items() if name not in carriers},
             variants=sorted([variant(2 * at), variant(2 * at + 1)], key=lambda each: -each.score),
-            gap=float(shown.gap[at]),
-            clusters=int(clusters[at]),
+            gap=float(whole.gap[at]),
+            clusters=int(whole.clusters[at]),
             unseen_pairings=unseen_pairings(values, len(space.rows)),
         )
 
