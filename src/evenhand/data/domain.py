@@ -120,7 +120,8 @@ def _feature(column: pd.Series) -> Feature:
     name = str(column.name)
     values = column.to_numpy(dtype=float, na_value=np.nan) if is_number(column) else np.empty(0)
     values = values[np.isfinite(values)]
-    if not len(values):
+    # A float cannot hold such whole numbers exactly, and they are record numbers rather than amounts.
+    if not len(values) or (column.dtype.kind in "iu" and np.abs(values).max() >= 2**53):
         levels = column.drop_duplicates().sort_values(key=lambda cells: cells.astype(str)).reset_index(drop=True)
         return Category(name, levels.to_frame(), levels.tolist())
     stored = values.astype(column.dtype if isinstance(column.dtype, np.dtype) else float)

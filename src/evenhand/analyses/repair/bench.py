@@ -18,7 +18,8 @@ FEWEST_ROWS = 50
 
 _APART = 0.2
 _MOST_APART = 20_000
-_MOST_VARIANTS = 1 << 16
+_VARIANTS_TO_CHOOSE = 1 << 14
+_VARIANTS_TO_REPORT = 1 << 16
 _FEWEST_VARIED = 500
 _MOST_CACHED_CELLS = 1 << 24
 
@@ -30,6 +31,7 @@ class Part:
     rows: pd.DataFrame
     people: People
     variants: Variants
+    most_variants: int = _VARIANTS_TO_CHOOSE
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -40,7 +42,7 @@ class Part:
 
     @property
     def varied(self) -> int:
-        return min(len(self), max(_MOST_VARIANTS // self.variants.count, _FEWEST_VARIED))
+        return min(len(self), max(self.most_variants // self.variants.count, _FEWEST_VARIED))
 
     @cached_property
     def matrix(self) -> np.ndarray:
@@ -107,6 +109,7 @@ class Bench:
         held_out, validation, training = (
             Part(rows.iloc[part], people.take(part), variants) for part in np.split(order, [apart, 2 * apart])
         )
+        held_out = replace(held_out, most_variants=_VARIANTS_TO_REPORT)
         if held_out.varied < len(held_out):
             notes.append(f"Flips are counted on a random {held_out.varied:,} of the held-out rows.")
         return cls(training, validation, held_out, notes)

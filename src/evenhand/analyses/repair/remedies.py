@@ -15,7 +15,7 @@ from evenhand.analyses.repair.wrapping import TRIAL_ROWS, best_threshold, common
 from evenhand.models.decider import Decider
 from evenhand.wording import listed
 
-_NEURON_TRIAL_PASSES = 3000
+_NEURON_TRIAL_PASSES = 2000
 _SHRUNK_TO = 0.1
 _SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 _FLIP_PRICE = 1.0

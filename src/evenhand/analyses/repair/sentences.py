@@ -24,7 +24,7 @@ def sentences(result: RepairResult) -> list[str]:
     lines = [
         f"The remedy '{chosen.name}' takes the {model}'s {measure} {_movement(before, after, result.target)}, "
         f"and {_cost(before, after)}.",
-        f"That means: {chosen.description}. The figures come from {rows}.{f1}"
+        f"This remedy is to {chosen.description}. The figures come from {rows}.{f1}"
         + _beside_hiding(result, chosen.remedy == "hide"),
     ]
     if cautions := _cautions(result, chosen.within_limit):

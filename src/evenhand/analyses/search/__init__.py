@@ -119,6 +119,8 @@ def _notes(result: SearchResult, dropped: int) -> list[str]:
         )
     if result.tried < result.budget and result.stopped is None:
         notes.append(f"The search ran out of new candidates after {result.tried:,} of its budget of {result.budget:,}.")
+    if result.surrogate is not None and result.found:
+        notes.append("The cases are the surrogate's. To learn whether the real model shares them, give it to replay.")
     if dropped:
         notes.append(f"{counted(dropped, 'case')} did not flip when scored again, and so did not count.")
     return notes

@@ -15,8 +15,8 @@ _REASONS = {"widest_gap": "widest gap", "most_clusters": "most clusters", "fewes
 def summary(result: SearchResult) -> Table:
     parts = {
         "Search": result,
-        "- global phase": result.phases["global"],
-        "- local phase": result.phases["local"],
+        "Its global phase": result.phases["global"],
+        "Its local phase": result.phases["local"],
         "Uniform random rows": result.baseline,
     }
     rows = [[name, part.tried, part.found, part.share] for name, part in parts.items()]  # type: ignore[attr-defined]
