@@ -1,4 +1,4 @@
-"""Audit a scikit-learn pipeline on a synthetic loan book with a planted bias, and write the full report."""
+"""Audit a scikit-learn pipeline on a synthetic loan book with a planted bias, and write its report."""
 
 import evenhand
 from evenhand.data.synthetic import LOAN_FEATURES, loan_book
@@ -8,6 +8,7 @@ book = loan_book(rows=2000)
 model = loan_pipeline(book)
 applicants = book[[*LOAN_FEATURES, "repaid"]]
 
-result = evenhand.audit(applicants, model=model, label="repaid", sensitive="sex", out="evenhand-demo")
+slow = ["search", "debug", "repair", "explain"]
+result = evenhand.audit(applicants, model=model, label="repaid", sensitive="sex", skip=slow, out="evenhand-demo")
 print(result)
 print("Verdict:", result.verdict)

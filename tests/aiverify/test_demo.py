@@ -11,6 +11,13 @@ def test_berkeleys_counts_are_the_published_ones(shared_data):
     assert admissions().set_index(["department", "sex", "decision"]).applicants.to_dict() == expected
 
 
+def test_the_loan_example_finds_the_planted_bias(pytestconfig, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = runpy.run_path(pytestconfig.rootpath / "examples" / "loan_book.py")["result"]
+    assert result.verdict == "disparity"
+    assert (tmp_path / "evenhand-demo" / "report.html").is_file()
+
+
 def test_the_berkeley_example_shows_the_crude_and_the_standardised_rates(pytestconfig, capsys):
     runpy.run_path(pytestconfig.rootpath / "examples" / "berkeley.py")
     printed = capsys.readouterr().out

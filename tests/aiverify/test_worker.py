@@ -79,16 +79,18 @@ def test_every_analysis_runs_on_a_pipeline_with_only_what_it_declares(host, loan
 
 
 def test_a_plain_model_with_cells_that_the_engine_would_misread(host, book, tmp_path):
-    """pandas reads North America's NA as a blank, and codes 01 and 1 as one number."""
+    """pandas reads North America's NA as a blank, and codes 01 and 1 as one number, and keeps a name's padding."""
     table = book[[*NUMBERS, "repaid"]].assign(
         market=np.resize(["NA", "EU", "None"], len(book)), branch=np.resize(["01", "1"], len(book))
     )
-    table.to_csv(tmp_path / "data.csv", index=False)
+    table.assign(count=1).rename(columns={"repaid": " repaid", "count": " count"}).to_csv(
+        tmp_path / "data.csv", index=False
+    )
     model = LogisticRegression().fit(book[NUMBERS], book.approved)
     form = {"sensitive_feature": ["market", "branch"], "file_name_label": "NA", "positive": "", "favourable": [""]}
-    form["annotated_labels_path"] = str(tmp_path / "data.csv")
+    form |= {"annotated_labels_path": str(tmp_path / "data.csv"), "weight": " count"}
 
-    output = host.run("parity", tmp_path / "data.csv", saved(tmp_path / "model.sav", model), "repaid", form).output
+    output = host.run("parity", tmp_path / "data.csv", saved(tmp_path / "model.sav", model), " repaid", form).output
 
     for column in ("market", "branch"):
         groups = [group for group in output["groups"] if group["attributes"] == [column]]

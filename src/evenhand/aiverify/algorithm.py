@@ -67,22 +67,25 @@ class Algorithm(IAlgorithm):
 
     def generate(self) -> None:
         """The portal shows all of standard error when a run fails, so bad input exits with its message alone."""
-        folder = Path(self._arguments.get("project_base_path") or Path.cwd() / "package").parent / "output"
+        package = self._arguments.get("project_base_path")
+        folder = (Path(package).parent if package else Path.cwd()) / "output"
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                self._results = self._job().run(self._options(), folder, self._advance)
+                job = self._job()
+                self._results = job.run(self._options(job.data), folder, self._advance)
         except InputError as error:
             raise SystemExit(forms.in_form_words(self.analysis, str(error))) from None
         self._report(100)
 
-    def _options(self) -> dict[str, Any]:
+    def _options(self, data: Dataset) -> dict[str, Any]:
         form = forms.filled(form_of(self._arguments))
         schema = forms.input_schema(self.analysis) | {"additionalProperties": False}
         if problem := next(jsonschema.Draft202012Validator(schema).iter_errors(form), None):
             where = f" in '{problem.path[0]}'" if problem.path else ""
             raise InputError(f"The form is not valid{where}: {problem.message}. Correct it and run the test again.")
-        return forms.to_options(self.analysis, form)
+        picked = [key for key in form if schema["properties"][key].get("ui:widget") == forms.COLUMN_PICKER]
+        return forms.to_options(self.analysis, form | {key: _column(form[key], data) for key in picked})
 
     def _job(self) -> Job:
         label = self._arguments.get("ground_truth")
@@ -93,7 +96,7 @@ class Algorithm(IAlgorithm):
         # The engine's wrappers predict a row at a time, and misread some networks' outputs.
         model = self._model.get_pipeline() if isinstance(self._model, IPipeline) else self._model.get_model()
         regression = self._arguments.get("model_type") is ModelType.REGRESSION
-        return Job(self.analysis, data, truth, label.strip() if isinstance(truth, Path) else label, model, regression)
+        return Job(self.analysis, data, truth, _column(label, truth), model, regression)
 
     def _advance(self, share: float, activity: str) -> None:
         percent = min(int(share * 100), 99)
@@ -105,6 +108,11 @@ class Algorithm(IAlgorithm):
         if callback := self._arguments.get("progress_callback"):
             callback(percent)
         self._due = time.monotonic() + PROGRESS_PAUSE
+
+
+def _column(picked: str, dataset: Dataset) -> str:
+    """The portal lists a text file's column names with their padding, which our reader removes."""
+    return picked.strip() if isinstance(dataset, Path) else picked
 
 
 def _worker_paths() -> argparse.Namespace:

@@ -11,6 +11,7 @@ from evenhand.analyses.registry import ANALYSES
 
 # Forms keep the names that the stock Fairness Metrics Toolbox (FMT) uses.
 FMT_NAMES = {"sensitive": "sensitive_feature", "annotations": "annotated_labels_path", "file_column": "file_name_label"}
+COLUMN_PICKER = "selectTestDataFeature"
 
 
 def _host_option(name: str, kind: type, description: str) -> OptionSpec:
@@ -84,7 +85,7 @@ def _property(spec: OptionSpec) -> dict[str, Any]:
     if spec.repeated:
         value = {"type": "array", "items": value} | ({"minItems": 1} if spec.name == "sensitive" else {})
     elif spec.role == "column":
-        value["ui:widget"] = "selectTestDataFeature"  # the portal has no picker for the items of a list
+        value["ui:widget"] = COLUMN_PICKER  # the portal has no picker for the items of a list
     elif spec.name == "annotations":
         value["ui:widget"] = "selectDataset"
     if spec.default not in (None, [], {}):

@@ -43,7 +43,7 @@ class Gathering:
 
     def _read(self, dataset: Dataset) -> pd.DataFrame:
         if isinstance(dataset, pd.DataFrame):
-            return dataset.rename(columns=str, copy=False)
+            return dataset.rename(columns=str)
         file = TableFile(dataset, read_options(self.options))
         table = file.read()
         self.notes += file.notes
