@@ -80,7 +80,7 @@ class Algorithm(IAlgorithm):
 
     def _options(self, data: Dataset) -> dict[str, Any]:
         form = forms.filled(form_of(self._arguments))
-        schema = forms.input_schema(self.analysis) | {"additionalProperties": False}
+        schema: dict[str, Any] = forms.input_schema(self.analysis) | {"additionalProperties": False}
         if problem := next(jsonschema.Draft202012Validator(schema).iter_errors(form), None):
             where = f" in '{problem.path[0]}'" if problem.path else ""
             raise InputError(f"The form is not valid{where}: {problem.message}. Correct it and run the test again.")

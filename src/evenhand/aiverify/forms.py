@@ -64,7 +64,7 @@ def _place(spec: OptionSpec) -> tuple[int, int]:
 
 def title(option: str) -> str:
     words = FMT_NAMES.get(option, option).replace("_", " ").capitalize()
-    return re.sub(r"\b(ll144|qid|shap|lime)\b", lambda found: found[0].upper(), words, flags=re.IGNORECASE)
+    return re.sub(r"\b(f1|ll144|qid|shap|lime)\b", lambda found: found[0].upper(), words, flags=re.IGNORECASE)
 
 
 def input_schema(name: str) -> dict[str, Any]:
