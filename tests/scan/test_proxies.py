@@ -73,7 +73,7 @@ def test_a_one_hot_attribute_is_not_its_own_proxy(people):
 
 def test_on_adult_relationship_leads_for_sex(shared_data):
     result = evenhand.scan(shared_data / "adult" / "adult.csv", sensitive="sex", exclude="income", max_rows=8000)
-    assert result.proxies[0].feature == "relationship" and result.sentences[0].startswith("relationship")
+    assert result.proxies[0].feature == "relationship" and "sex is relationship" in result.sentences[0]
 
 
 def flips(table, model, **options):

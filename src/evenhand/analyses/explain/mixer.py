@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,19 +40,29 @@ class Mixer:
         ours, theirs = self.coded[first], self.coded[second]
         return (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
 
+    @cached_property
+    def batch_rows(self) -> int:
+        model = self.output.decider.model
+        width = self._encoded_width if isinstance(model, MatrixModel) else len(self.rows.columns)
+        return min(model.batch_rows, max(256, _CELLS_A_BATCH // width))
+
     def __call__(self, donors: np.ndarray) -> np.ndarray:
         """The output for each mixed row."""
-        model = self.output.decider.model
-        if isinstance(model, MatrixModel):
-            step, mix = min(model.batch_rows, max(256, _CELLS_A_BATCH // self._encoded_width)), self._matrix
-        else:
-            step, mix = max(256, _CELLS_A_BATCH // len(self.rows.columns)), self.frame
+        step, mix = self.batch_rows, self._matrix if isinstance(self.output.decider.model, MatrixModel) else self.frame
         batches = [self.output(mix(donors[start : start + step])) for start in range(0, len(donors), step)]
         return np.concatenate([np.empty(0), *batches])
 
     def frame(self, donors: np.ndarray) -> pd.DataFrame:
-        cells = {name: self.rows[name].array.take(donors[:, feature]) for name, feature in self._owners.items()}
-        return pd.DataFrame(cells, columns=self.rows.columns)
+        by_feature = np.ascontiguousarray(donors.T)
+        return pd.DataFrame({name: cells.take(by_feature[feature]) for name, feature, cells in self._cells})
+
+    @cached_property
+    def _cells(self) -> list[tuple[str, int, Any]]:
+        """Each input's name, feature and values: plain arrays where those keep the type, since they are quicker."""
+        return [
+            (str(name), self._owners[str(name)], cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.array)
+            for name, cells in self.rows.items()
+        ]
 
     def _matrix(self, donors: np.ndarray) -> np.ndarray:
         matrix = np.empty((len(donors), self._encoded_width), dtype=self._pieces[0][2].dtype)

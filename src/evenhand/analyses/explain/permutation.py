@@ -7,8 +7,8 @@ import numpy as np
 from evenhand.analyses.explain.mixer import Mixer
 from evenhand.models.base import MatrixModel
 
-_CELLS_A_BATCH = 1 << 19
-_TRIAL_ROWS = 12
+_CELLS_A_BATCH = 1 << 18
+_TRIAL_ROWS, _TRIAL_STEP = 12, 6
 _WANTED_NOISE = 0.05
 _ROUNDING = 1e-7
 # A round costs a network far less than it costs a pipeline or a forest.
@@ -34,18 +34,16 @@ def walk(mixer: Mixer, starts: np.ndarray, ends: np.ndarray, random: np.random.G
 def _walk_in_turn(mixer: Mixer, starts: np.ndarray, ends: np.ndarray, turns: np.ndarray) -> np.ndarray:
     """Features that a pair shares cost no model call, and nor does the last step, which arrives at a known row."""
     differ = mixer.differ(starts, ends)
-    order, steps = np.argsort(np.where(differ, turns, np.inf), axis=1), differ.sum(axis=1)
-    donors = np.repeat(starts[:, None], mixer.width, axis=1)
-    credits, before = np.zeros(turns.shape), mixer.own[starts]
-    for step in range(steps.max()):
-        walking = np.flatnonzero(steps > step)
-        feature = order[walking, step]
-        donors[walking, feature] = ends[walking]
-        after, midway = mixer.own[ends[walking]], steps[walking] > step + 1
-        after[midway] = mixer(donors[walking[midway]])
-        credits[walking, feature] = after - before[walking]
-        before[walking] = after
-    return credits
+    places = np.argsort(np.argsort(np.where(differ, turns, np.inf), axis=1), axis=1)
+    path = np.repeat(mixer.own[ends, None], mixer.width + 1, axis=1)
+    path[:, 0] = mixer.own[starts]
+    walks, steps = np.nonzero(np.arange(mixer.width) < differ.sum(axis=1, keepdims=True) - 1)
+    short_places = places.astype(np.min_scalar_type(mixer.width))
+    for at in range(0, len(walks), mixer.batch_rows):
+        these, taken = walks[at : at + mixer.batch_rows], steps[at : at + mixer.batch_rows]
+        arrived = short_places[these] <= taken.astype(short_places.dtype)[:, None]
+        path[these, taken + 1] = mixer(starts[these, None] + arrived * (ends[these] - starts[these])[:, None])
+    return np.take_along_axis(np.diff(path, axis=1), places, axis=1)
 
 
 def sampled_values(mixer: Mixer, background: int, fewest: int, seed: int) -> tuple[np.ndarray, float]:
@@ -54,7 +52,7 @@ def sampled_values(mixer: Mixer, background: int, fewest: int, seed: int) -> tup
     Two trial rounds on a few rows show how much the order matters, and so whether `fewest` rounds are enough.
     """
     random, explained = np.random.default_rng(seed), np.arange(background, len(mixer.rows))
-    trial = explained[:: -(-len(explained) // _TRIAL_ROWS)]
+    trial = explained[:: max(_TRIAL_STEP, len(explained) // _TRIAL_ROWS)]
     first, second = (_mean_walks(mixer, background, trial, 1, random) for _ in range(2))
     error, size = np.abs(first - second).mean() / np.sqrt(2), np.abs(first + second).mean() / 2
     noise = float(error / size) if size > _ROUNDING * np.abs(mixer.own).max() else 0.0

@@ -8,6 +8,7 @@ from evenhand.wording import counted, listed, number, percent
 
 # Below this share of the largest, a feature is not worth naming.
 _MINOR = 0.1
+_NOTABLE = 0.3
 _NOTHING = 1e-6
 _FEW_ROWS = 30
 
@@ -18,7 +19,7 @@ def signed(value: float) -> str:
 
 def prominence(gap: Gap) -> tuple[float, bool, float]:
     """Gaps rank by the least size that their interval allows, so that a tiny group's noise does not lead."""
-    return _least_size(gap), gap.group_rows.rows >= _FEW_ROWS, abs(gap.total)
+    return least_size(gap), gap.group_rows.rows >= _FEW_ROWS, abs(gap.total)
 
 
 def leading_gaps(gaps: Sequence[Gap]) -> list[Gap]:
@@ -29,7 +30,7 @@ def leading_gaps(gaps: Sequence[Gap]) -> list[Gap]:
     return list(best.values())
 
 
-def _least_size(gap: Gap) -> float:
+def least_size(gap: Gap) -> float:
     low, high = gap.all_rows.low, gap.all_rows.high
     return 0 if low is None or high is None else max(low, -high, 0)
 
@@ -43,10 +44,10 @@ def gap_sentence(gap: Gap, outcome: str | None) -> str:
     rows = counted(held, "row") if measured == held else f"{measured:,} of {held:,} rows"
     largest = abs(gap.features[0].contribution)
     if largest < _NOTHING:
-        return f"{group} and {reference} get the same {measure} ({rows}), and no feature separates them."
+        return f"Rows with {group} and {reference} get the same {measure} ({rows}), and no feature separates them."
     side = "lower" if gap.total < 0 else "higher"
     size = f"For {group}, the {measure} is {number(abs(gap.total))} {side} than for {reference} ({rows})"
-    if not _least_size(gap):
+    if not least_size(gap):
         size += ", which chance could explain"
     named = {
         f"{part.name}{' itself' if part.direct else ''} ({signed(part.contribution)})": part.contribution * gap.total
@@ -54,7 +55,7 @@ def gap_sentence(gap: Gap, outcome: str | None) -> str:
         if abs(part.contribution) >= _MINOR * largest
     }
     carry = [name for name, direction in named.items() if direction >= 0][:3]
-    against = [name for name, direction in named.items() if direction < 0][:1]
+    against = [name for name, direction in named.items() if direction <= -_NOTABLE * largest * abs(gap.total) < 0][:1]
     clauses = [f"{listed(carry)} {'carries' if len(carry) == 1 else 'carry'} the most"] if carry else []
     clauses += [f"{name} works the other way" for name in against]
     return f"{size}: {', and '.join(clauses)}."

@@ -30,11 +30,13 @@ class Search:
     searched: int = 0
     _total: float = field(init=False)
     _variance: float = field(init=False)
+    _x_log_x: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
         if not self.rate:
             self.loss = self.loss - self.loss.mean()
         self._total, self._variance = float(self.loss.sum()), float(self.loss.var())
+        self._x_log_x = special.xlogy(*[np.arange(len(self.loss) + 1)] * 2)
 
     def best(self) -> tuple[Rule, float] | None:
         """The best rule, and its evidence less its conditions' costs."""
@@ -90,14 +92,18 @@ class Search:
     def _evidence(self, counts: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """Twice the log likelihood ratio for a higher mean inside than outside. It is about a squared z-score."""
         size, total = len(self.loss), self._total
-        higher = np.flatnonzero(sums * size > total * counts)
-        evidence = np.full(len(counts), -np.inf)
-        counts, sums = counts[higher], sums[higher]
         if self.rate:
-            evidence[higher] = 2 * (_fit(sums, counts) + _fit(total - sums, size - counts) - _fit(total, size))
+            hits, all_hits = sums.astype(np.intp), int(total)
+            evidence = 2 * (
+                self._fit(hits, counts) + self._fit(all_hits - hits, size - counts) - self._fit(all_hits, size)
+            )
         else:
-            evidence[higher] = sums**2 / (counts * (1 - counts / size) * self._variance)
-        return evidence
+            evidence = sums**2 / (counts * (1 - counts / size) * self._variance)
+        return np.where(sums * size > total * counts, evidence, -np.inf)
+
+    def _fit(self, hits: np.ndarray | int, size: np.ndarray | int) -> np.ndarray:
+        """The log likelihood of a rate at its own estimate."""
+        return self._x_log_x[hits] + self._x_log_x[size - hits] - self._x_log_x[size]
 
     def _merit(self, rule: Rule) -> float:
         rows = self._rows(rule)
@@ -114,8 +120,3 @@ class Search:
             menu, bins = self.menus[position], self.bins[position]
             inside &= (bins >= menu.starts[choice]) & (bins < menu.stops[choice])
         return np.flatnonzero(inside)
-
-
-def _fit(hits: np.ndarray | float, size: np.ndarray | float) -> np.ndarray:
-    """The log likelihood of a rate at its own estimate."""
-    return special.xlogy(hits, hits / size) + special.xlogy(size - hits, 1 - hits / size)

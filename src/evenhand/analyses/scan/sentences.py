@@ -19,7 +19,7 @@ def proxy_sentence(proxies: list[Proxy], combined: list[Strength]) -> str:
     if evident:
         first = evident[0]
         return (
-            f"{first.feature} is the strongest proxy for {name}, at {first.strength:.2f} {scale}; "
+            f"The strongest proxy for {name} is {first.feature}, at {first.strength:.2f} {scale}; "
             f"all features together reach {together.strength:.2f}."
         )
     if together.low >= _JOINTLY:
