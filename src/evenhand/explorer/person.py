@@ -136,8 +136,9 @@ def _sentence(bench: _Bench, variants: list[Variant]) -> str:
         return f"The model does not take {names}, so this person has no variants that it could tell apart."
     scores = np.array([variant.score for variant in variants])
     form = number if bench.subject.decider.regression else percent
-    spread = f"Across {len(variants):,} variants of {names}, the score runs from {form(scores.min())} to "
-    spread += form(scores.max())
+    low, high = form(scores.min()), form(scores.max())
+    span = f"is {low}" if low == high else f"runs from {low} to {high}"
+    spread = f"Across {len(variants):,} variants of {names}, the score {span}"
     if variants[0].decision is None:
         return f"{spread}."
     flips = sum(variant.flips for variant in variants)

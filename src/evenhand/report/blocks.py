@@ -11,7 +11,7 @@ from evenhand import wording
 from evenhand.data.values import show
 from evenhand.stats.estimate import Estimate
 
-Format = Literal["text", "count", "number", "percent", "points", "ratio", "verdict"]
+Format = Literal["text", "count", "number", "percent", "points", "ratio", "p_value", "verdict"]
 
 UNDEFINED = "n/a"
 
@@ -149,4 +149,5 @@ def written(cell: Any, form: Format) -> str:
         "percent": wording.percent,
         "points": lambda share: f"{100 * share:+.1f}",
         "ratio": wording.ratio,
+        "p_value": lambda chance: wording.p_value(chance).removeprefix("p ").removeprefix("= "),
     }[form](cell)

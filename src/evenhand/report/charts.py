@@ -72,7 +72,7 @@ def _named(title: str, names: Sequence[Any], width: int, lines: int, most: int =
     places = range(0, len(names), max(1, math.ceil(len(names) / most)))
     ticks = {"tickvals": list(places), "ticktext": [_text(names[place], width, lines) for place in places]}
     look = {"showgrid": False, "zeroline": False, "ticks": "outside", "tickcolor": "#fff", "ticklabeloverflow": "allow"}
-    return _axis(title, **look | ticks | more)
+    return _axis(title) | look | ticks | more
 
 
 def _figure(traces: list[Figure], height: float, **layout: Any) -> Figure:
@@ -207,9 +207,7 @@ def _plot(chart: Plot) -> Figure:
     if chart.y_ticks:
         layout["yaxis"] = _named(chart.y_axis, chart.y_ticks, 36, 1, showgrid=True)
     if chart.diagonal and across and not names:
-        ends = [
-            float(value) for value in (*across, *(y for it in chart.series for y in it.y)) if _number(value) is not None
-        ]
+        ends = [end for trace in traces for end in (*trace["x"], *trace["y"]) if end is not None]
         corners = {"x0": min(ends), "y0": min(ends), "x1": max(ends), "y1": max(ends)}
         layout["shapes"] = [{"type": "line", "layer": "below", "line": {"color": "#9aa3b0", "dash": "dot"}} | corners]
     return _figure(traces, max(330, 70 + 28 * min(len(chart.y_ticks), _MOST_TICKS)), **layout)
