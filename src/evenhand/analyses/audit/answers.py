@@ -1,27 +1,78 @@
-"""The four questions that an audit opens with, answered from its parts' own sentences."""
+"""The four questions that an audit opens with, answered for a reader who goes no further."""
+
+from typing import Any
 
 from evenhand.analyses.audit.result import Answer, AuditResult
-from evenhand.analyses.parity.sentences import worst_findings
+from evenhand.analyses.explain.sentences import leading_gaps, least_size
+from evenhand.analyses.parity.result import ParityResult
+from evenhand.analyses.parity.sentences import figures_clause, severity, worst_findings
+from evenhand.data.values import describe_group
+from evenhand.wording import listed
+
+# A feature that carries less than this share of a gap is not named.
+_MINOR = 0.1
 
 
 def answer_questions(audit: AuditResult) -> list[Answer]:
     parts = audit.parts()
 
-    def lead(*names: str) -> list[str]:
-        return [parts[name].sentences[0] for name in names if name in parts and parts[name].sentences]
-
     def absent(name: str) -> list[str]:
         return [f"This was not examined. {audit.skipped.get(name, '')}".strip()]
 
-    worst = worst_findings(audit.parity)
-    hit = [it.sentence for it in worst if it.verdict == "disparity"][:1]
-    hit = hit or ["No group is shown to be beyond the tolerance.", *(it.sentence for it in worst[:1])]
-    stands_in = any(getattr(parts.get(name), "surrogate", None) for name in ("qid", "flip", "explain"))
-    about = ["There is no model, so what follows describes a network trained on the data."] if stands_in else []
+    individuals = parts.get("flip") or parts.get("qid")
+    causes = [*_carriers(parts["explain"])] if "explain" in parts else []
+    causes += parts["scan"].sentences[:1] if "scan" in parts else []
     texts = {
-        "Is there a gap?": lead("parity"),
-        "Who is hit?": [*hit, *about, *lead("flip" if "flip" in parts else "qid")],
-        "Why?": lead("explain", "scan") or absent("explain"),
-        "What fixes it?": lead("repair") or absent("repair"),
+        "Is there a gap?": _gap(audit.parity),
+        "Who is hit?": [*_hit(audit.parity), *(_individuals(individuals) if individuals else [])],
+        "Why?": causes or absent("explain"),
+        "What fixes it?": _fix(parts["repair"]) if "repair" in parts else absent("repair"),
     }
     return [Answer(question=question, text=" ".join(sentences)) for question, sentences in texts.items()]
+
+
+def _gap(parity: ParityResult) -> list[str]:
+    opening = {
+        "disparity": "Yes, one beyond the tolerance that chance does not explain.",
+        "inconclusive": "These rows cannot tell: they neither show nor rule out a gap beyond the tolerance.",
+        "within_tolerance": "No gap is beyond the tolerance.",
+    }[parity.verdict]
+    worst = worst_findings(parity)[:1]
+    return [opening, *(f"{clause}." for clause in map(figures_clause, worst) if clause)]
+
+
+def _hit(parity: ParityResult) -> list[str]:
+    found = sorted(
+        (it for it in parity.findings if it.metric in parity.metrics and it.verdict == "disparity"), key=severity
+    )
+    if not found:
+        return ["No group is shown to be beyond the tolerance."]
+    whole = [it for it in found if len(it.attributes) == 1] or found
+    names = dict.fromkeys(f"{describe_group(it.attributes, it.group)} ({it.n:,.0f} people)" for it in whole)
+    return [f"Beyond the tolerance from the reference group: {listed(names, most=4)}."]
+
+
+def _individuals(result: Any) -> list[str]:
+    about = ["There is no model, so the rest describes a network trained on the data."] if result.surrogate else []
+    return [*about, *result.sentences[:1]]
+
+
+def _carriers(explain: Any) -> list[str]:
+    """The features behind the most prominent gap that chance cannot explain."""
+    gap = next((it for it in leading_gaps(explain.gap) if least_size(it) and it.total), None)
+    if gap is None:
+        return ["No gap in the groups' average scores is larger than chance."] if explain.gap else explain.sentences[:1]
+    named = [
+        f"{it.name}{' itself' if it.direct else ''}" for it in gap.features if it.contribution / gap.total >= _MINOR
+    ]
+    sides = listed(describe_group([gap.attribute], [value]) for value in (gap.group, gap.reference))
+    through = f"comes most through {listed(named[:3])}" if named else "is spread thinly over many features"
+    return [f"The gap in scores between {sides} {through}."]
+
+
+def _fix(repair: Any) -> list[str]:
+    before, after = (it.demographic_parity_difference for it in (repair.before, repair.after))
+    if repair.chosen is None or repair.target == "demographic_parity" or before is None or after is None:
+        return repair.sentences[: 1 if repair.chosen else 2]
+    gap = f"The widest gap in outcomes between groups goes from {100 * before:.1f} to {100 * after:.1f} points."
+    return [repair.sentences[0], gap]

@@ -57,6 +57,7 @@ def _run_parts(subject: Subject, options: Options) -> tuple[dict[str, Any], dict
             continue
         try:
             with subject.progress.span(position / len(names), (position + 1) / len(names)):
+                subject.progress(0, f"Starting {name.replace('_', ' ')}")
                 parts[name] = _step(name)(subject, options.for_part(name if name in PARTS else "parity"))
             interrupted = getattr(parts[name], "stopped", None) == "interrupted"
         except (Exception, KeyboardInterrupt) as error:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from evenhand.analyses.result import Record, Result
+from evenhand.analyses.result import Record, Result, SurrogateQuality
 from evenhand.data.values import Value
 from evenhand.stats.estimate import Estimate, Verdict
 
@@ -206,6 +206,7 @@ class ParityResult(Result):
     scores: Scores | None = None
     top: Top | None = None
     ll144: list[ImpactTable] = []
+    surrogate: SurrogateQuality | None = Field(default=None, description="Set in an audit's surrogate_parity.")
 
 
 def count(weight: float) -> Count:

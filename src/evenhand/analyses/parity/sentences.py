@@ -49,6 +49,14 @@ def finding_sentence(finding: Finding, context: Context) -> str:
     return f"{figures}{_gap(finding)}. {_verdict(finding)}"
 
 
+def figures_clause(finding: Finding) -> str:
+    """The opening of a finding's sentence: the two figures, with no statistics. Empty if either is undefined."""
+    if finding.group_value is None or finding.reference_value is None:
+        return ""
+    ending = f" for {describe_group(finding.attributes, finding.reference)}"
+    return finding.sentence[: finding.sentence.rindex(ending) + len(ending)]
+
+
 def _measure_name(measure: str, context: Context) -> str:
     if measure == "selection_rate":
         return f"share who get {context.favourable}"

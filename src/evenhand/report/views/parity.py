@@ -62,7 +62,12 @@ def blocks(result: ParityResult) -> list[Block]:
     splits = {name: _split_blocks(result, name, groups[name], findings.get(name, [])) for name in groups}
     scores = [Heading("Scores"), *score_blocks(result.scores, result.threshold)] if result.scores else []
     impact = [Heading("Local Law 144"), *impact_blocks(result.ll144)] if result.ll144 else []
-    return [Choice("Groups", dict(splits)), Table("Verdict by metric", columns, verdicts), *scores, *impact]
+    return [
+        Choice("Groups", dict(splits), print_all=result.surrogate is None),
+        Table("Verdict by metric", columns, verdicts),
+        *scores,
+        *impact,
+    ]
 
 
 def _split_blocks(result: ParityResult, name: str, groups: list[Group], findings: list[Finding]) -> list[Block]:
@@ -122,8 +127,9 @@ def _gap_blocks(findings: list[Finding], result: ParityResult) -> list[Block]:
         [_name(it.group), *([it.measure.upper()] if which else []), it.group_value, it.reference_value, gap]
         for it, gap in zip(findings, gaps, strict=True)
     ]
-    rows = [[*row, it.verdict, it.rows_to_settle] for row, it in zip(rows, findings, strict=True)]
-    return [chart, Table(title, columns | {"Verdict": "verdict", "Rows to settle": "count"}, rows)]
+    settling: dict[str, Format] = {"Rows to settle": "count"} if any(it.rows_to_settle for it in findings) else {}
+    rows = [[*row, it.verdict, *[it.rows_to_settle] * len(settling)] for row, it in zip(rows, findings, strict=True)]
+    return [chart, Table(f"{metric.name} in figures", {**columns, "Verdict": "verdict", **settling}, rows)]
 
 
 def _plain_tests(result: ParityResult, name: str) -> list[Block]:
@@ -132,7 +138,7 @@ def _plain_tests(result: ParityResult, name: str) -> list[Block]:
         tables.append(
             Table(
                 f"The plain four-fifths rule, against {_name(rows[0].highest)}",
-                {"Group": "text", "Ratio": "ratio", "Below four-fifths": "number", "Fisher's exact p": "number"},
+                {"Group": "text", "Ratio": "ratio", "Below four-fifths": "number", "Fisher's exact p": "p_value"},
                 [[_name(it.group), it.ratio, it.below_four_fifths, it.p_value] for it in rows],
                 "This rule makes no allowance for chance or for the number of groups.",
             )
@@ -141,7 +147,7 @@ def _plain_tests(result: ParityResult, name: str) -> list[Block]:
         tables.append(
             Table(
                 f"Odds ratios, against {_name(odds[0].reference)}",
-                {"Group": "text", "Crude": "number", "Mantel-Haenszel": "number", "p-value": "number"},
+                {"Group": "text", "Crude": "number", "Mantel-Haenszel": "number", "p-value": "p_value"},
                 [[_name(it.group), it.crude_odds_ratio, it.odds_ratio, it.p_value] for it in odds],
             )
         )
