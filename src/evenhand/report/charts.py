@@ -62,7 +62,7 @@ def _hover(*lines: Any) -> str:
 
 
 def _axis(title: str = "", form: Format = "number", **settings: Any) -> Figure:
-    ticks = {"percent": ".1~%", "points": ".1~%", "count": ",~f"}.get(form, "")
+    ticks = {"percent": ".4~%", "points": ".4~%", "count": ",~f"}.get(form, "")
     heading = {"text": _text(title), "font": {"size": 12}, "standoff": 10}
     plain = {"gridcolor": _GRID, "zerolinecolor": "#9aa3b0", "automargin": True, "exponentformat": "none"}
     return {"title": heading, "tickformat": ticks, "type": "linear"} | plain | settings
