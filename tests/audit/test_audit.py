@@ -61,6 +61,16 @@ def test_the_group_gaps_are_fairlearns():
     assert audit.score_detail.deductions[-1].points == pytest.approx(25 * sum(gaps) / 2)
 
 
+def test_the_opening_names_the_group_the_cause_and_the_remedy():
+    pytest.importorskip("shap")
+    audit = evenhand.audit(BOOK.head(600), model=by_sex, feature=["sex", "age"], skip=["search", "debug"], **ROLES)
+    gap, who, why, fix = (it.text for it in audit.answers)
+    assert gap.startswith("Yes") and gap.endswith("0.0% for sex = female and 100.0% for sex = male.")
+    assert "beyond the tolerance for sex = female" in who
+    assert "comes most through sex itself." in why
+    assert "from 100.0% to 0.0%" in fix
+
+
 def test_one_failure_loses_nothing_else(monkeypatch):
     def broken(subject, options):
         raise RuntimeError("out of memory")

@@ -6,6 +6,7 @@ from evenhand.analyses.audit.result import Answer, AuditResult
 from evenhand.analyses.explain.sentences import leading_gaps, least_size
 from evenhand.analyses.parity.result import ParityResult
 from evenhand.analyses.parity.sentences import figures_clause, severity, worst_findings
+from evenhand.analyses.scan.sentences import proxy_sentence
 from evenhand.data.values import describe_group
 from evenhand.wording import listed
 
@@ -20,8 +21,9 @@ def answer_questions(audit: AuditResult) -> list[Answer]:
         return [f"This was not examined. {audit.skipped.get(name, '')}".strip()]
 
     individuals = parts.get("flip") or parts.get("qid")
-    causes = [*_carriers(parts["explain"])] if "explain" in parts else []
-    causes += parts["scan"].sentences[:1] if "scan" in parts else []
+    causes = _carriers(parts["explain"]) if "explain" in parts else []
+    if "scan" in parts and parts["scan"].combined:
+        causes.append(proxy_sentence(parts["scan"].proxies, parts["scan"].combined))
     texts = {
         "Is there a gap?": _gap(audit.parity),
         "Who is hit?": [*_hit(audit.parity), *(_individuals(individuals) if individuals else [])],
@@ -49,11 +51,13 @@ def _hit(parity: ParityResult) -> list[str]:
         return ["No group is shown to be beyond the tolerance."]
     whole = [it for it in found if len(it.attributes) == 1] or found
     names = dict.fromkeys(f"{describe_group(it.attributes, it.group)} ({it.n:,.0f} people)" for it in whole)
-    return [f"Beyond the tolerance from the reference group: {listed(names, most=4)}."]
+    return [f"The gap is beyond the tolerance for {listed(names, most=4)}."]
 
 
 def _individuals(result: Any) -> list[str]:
     about = ["There is no model, so the rest describes a network trained on the data."] if result.surrogate else []
+    if result.surrogate and result.surrogate.poor:
+        about.append("That network barely beats guessing, so it says little.")
     return [*about, *result.sentences[:1]]
 
 
