@@ -18,6 +18,7 @@ from evenhand.data.synthetic import LOAN_FEATURES, loan_book
 torch = pytest.importorskip("torch")
 
 from evenhand.analyses.surrogate import mimic  # noqa: E402
+from evenhand.models.surrogate.network import Scaling  # noqa: E402
 
 BOOK = loan_book(1000)
 INPUTS = BOOK[LOAN_FEATURES]
@@ -157,6 +158,14 @@ def test_a_sensitive_column_keeps_all_its_levels_and_variants_encode_alike_both_
     encoded = variants.encode(rows)
     assert len(np.unique(encoded[0], axis=0)) == 140
     np.testing.assert_array_equal(encoded.reshape(280, -1), audited.decider.model.encode(variants.make(rows)))
+
+
+def test_the_scaling_module_encodes_like_the_surrogate_far_from_the_centre_too():
+    numbers = BOOK[["age", "income"]].assign(sex=BOOK.index % 2)
+    model = subject(numbers.assign(approved=BOOK.approved), label="approved", epochs=1).decider.model
+    far = numbers.assign(age=-numbers.age, income=100 * numbers.income)
+    traced = torch.fx.symbolic_trace(Scaling(model.encoding.parts))
+    np.testing.assert_allclose(traced(torch.tensor(far.to_numpy("float32"))), model.encode(far), atol=1e-5)
 
 
 def test_weights_decide_between_rows_that_disagree():

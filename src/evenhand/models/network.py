@@ -80,9 +80,6 @@ class Network(MatrixModel):
                     for part in training:
                         part.training = True
 
-    def suggest_output_type(self, rows: pd.DataFrame) -> OutputType | None:
-        return self.suggest_for_matrix(self.encode(rows.iloc[:2]))
-
     def suggest_for_matrix(self, matrix: np.ndarray) -> OutputType | None:
         """Read a single output's last operation from the autograd graph."""
         if self.output_type is not None:

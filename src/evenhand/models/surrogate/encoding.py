@@ -13,7 +13,7 @@ from evenhand.data.values import meaning, recode, spellings
 
 MAX_LEVELS = 50
 
-_LINEAR_WITHIN = 4.0
+LINEAR_WITHIN = 4.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Scaled:
         values = amounts(column)
         blank = np.isnan(values)
         standard = np.where(blank, 0, (values - self.centre) / self.spread)
-        near = standard.clip(-_LINEAR_WITHIN, _LINEAR_WITHIN)
+        near = standard.clip(-LINEAR_WITHIN, LINEAR_WITHIN)
         block[:, 0] = near + np.sign(standard) * np.log1p(np.abs(standard - near))
         if self.blanks:
             block[:, 1] = blank

@@ -10,7 +10,7 @@ from torch import nn
 
 from evenhand.errors import InputError
 from evenhand.models.network import Network
-from evenhand.models.surrogate.encoding import Encoding
+from evenhand.models.surrogate.encoding import LINEAR_WITHIN, Encoding, Scaled
 
 DROPOUT = 0.2
 ARCHITECTURES = {
@@ -38,6 +38,20 @@ class Surrogate(Network):
 
     def spans(self, features: list[str]) -> dict[str, slice]:
         return self.encoding.spans
+
+
+class Scaling(nn.Module):
+    """The encoding of numbers with no blanks, in operations that torch.fx can trace, to save in front of a module."""
+
+    def __init__(self, parts: Sequence[Scaled]) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.tensor([part.centre for part in parts], dtype=torch.float32))
+        self.register_buffer("spread", torch.tensor([part.spread for part in parts], dtype=torch.float32))
+
+    def forward(self, numbers: torch.Tensor) -> torch.Tensor:
+        standard = (numbers - self.centre) / self.spread
+        near = standard.clamp(-LINEAR_WITHIN, LINEAR_WITHIN)
+        return near + standard.sign() * (standard - near).abs().log1p()
 
 
 def hidden_sizes(architecture: Sequence[str]) -> tuple[int, ...]:
