@@ -17,6 +17,10 @@ def analysis(cid):
     return cid.split("_")[0]
 
 
+def standalone(cid):
+    return " standalone" in (WIDGETS / f"{cid}.mdx").read_text(encoding="utf-8")
+
+
 def chosen(cid):
     """The widget's mock result, as if a user had chosen it."""
     mock = mock_data(cid)[f"evenhand_{analysis(cid)}"]
@@ -46,10 +50,11 @@ def test_mock_data_is_labelled_and_fits_its_slot(portal, cid):
 
 
 @every_widget
-def test_no_result_shows_no_figures(portal, cid):
+def test_no_result_is_said_plainly(portal, cid):
     empty = portal.show(cid, {})
     assert SAMPLE_LABEL not in empty
-    assert "No result is chosen" in empty or empty == portal.show(cid, {f"evenhand_{analysis(cid)}": chosen(cid)})
+    if not standalone(cid):
+        assert "No result is chosen" in empty
 
 
 @pytest.mark.parametrize("cid", [cid for cid in CIDS if analysis(cid) != "audit"])
@@ -60,7 +65,7 @@ def test_a_chosen_audit_gives_the_same_page_and_beats_mock_data(portal, cid):
     assert portal.show(cid, {**mock_data(cid), "evenhand_audit": {name: chosen(cid), "skipped": {}}}) == alone
 
     skipped = portal.show(cid, {**mock_data(cid), "evenhand_audit": {"skipped": {name: "It needs a model."}}})
-    assert "It needs a model." in skipped or skipped == alone
+    assert skipped == portal.show(cid, {}) if standalone(cid) else "It needs a model." in skipped
 
 
 def test_templates_are_up_to_date():

@@ -3,6 +3,10 @@ import { Legend } from "./marks.jsx";
 import { VERDICT_LEGEND, VerdictMark } from "./text.jsx";
 import { Axis, Name, Track, trackScale } from "./track.jsx";
 
+const MOST_ROWS = 12;
+
+const chunks = (items, size) => items.flatMap((_, index) => (index % size ? [] : [items.slice(index, index + size)]));
+
 /**
  * Small bar charts, up to four abreast, that share one column of names. `rows` are {label, n}.
  * A panel is {title, format, band, limits, cells}, with a cell for each row: {value, low, high, verdict, text, detail, muted}.
@@ -10,11 +14,13 @@ import { Axis, Name, Track, trackScale } from "./track.jsx";
 export function BarPanels({ rows, panels, ...legend }) {
   const across = Math.min(4, panels.length);
   const scaled = panels.map((panel) => ({ ...panel, x: trackScale(panel.cells, { ...panel, base: 0, ticks: 4 }) }));
-  const strips = scaled.flatMap((_, index) => (index % across ? [] : [scaled.slice(index, index + across)]));
+  // Many rows come in runs that fit a page, so that every printed page has its titles and axes.
+  const runs = chunks([...rows.entries()], Math.ceil(rows.length / Math.ceil(rows.length / MOST_ROWS)));
+  const strips = chunks(scaled, across).flatMap((abreast) => runs.map((run) => ({ panels: abreast, rows: run })));
   return (
     <div className="eh-bars eh-panels" style={{ "--columns": `124px repeat(${across}, minmax(0, 1fr))` }}>
       {strips.map((strip, index) => (
-        <Strip key={index} rows={rows} panels={strip} />
+        <Strip key={index} {...strip} />
       ))}
       <Legend entries={[...VERDICT_LEGEND, ...legendEntries({ intervals: true, band: true, ...legend })]} />
     </div>
@@ -29,7 +35,7 @@ const Strip = ({ rows, panels }) => (
         <div key={title}>{title}</div>
       ))}
     </div>
-    {rows.map((row, index) => (
+    {rows.map(([index, row]) => (
       <div key={index} className="eh-row">
         <Name row={row} />
         {panels.map(({ title, cells, x, band }) => (
