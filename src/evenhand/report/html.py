@@ -49,7 +49,6 @@ class _Exhibits:
     figures: list[charts.Figure] = field(default_factory=list)
     tables: list[tuple[str, Table]] = field(default_factory=list)
     rows_at_first = ROWS_AT_FIRST
-    rows_on_paper = ROWS_ON_PAPER
 
     def add_chart(self, chart: Bars | Plot | Heatmap) -> tuple[int, int]:
         """The chart's number and height."""

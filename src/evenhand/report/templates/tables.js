@@ -20,7 +20,6 @@ class DataTable {
       this.filter = event.target.value.trim();
       this.show();
     });
-    if (table.rows.length > limit) this.show();
   }
 
   sort(column) {
