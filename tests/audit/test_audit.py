@@ -63,12 +63,19 @@ def test_the_group_gaps_are_fairlearns():
 
 def test_the_opening_names_the_group_the_cause_and_the_remedy():
     pytest.importorskip("shap")
-    audit = evenhand.audit(BOOK.head(600), model=by_sex, feature=["sex", "age"], skip=["search", "debug"], **ROLES)
+    book = BOOK.assign(repaid=(BOOK.debt_ratio < 0.45).astype(int))
+
+    def stricter_on_women(rows):
+        return np.where(rows.debt_ratio < np.where(rows.sex == "male", 0.45, 0.2), 0.8, 0.2)
+
+    options = {"feature": ["sex", "debt_ratio"], "skip": ["search", "debug"], "attack_budget": 500}
+    audit = evenhand.audit(book, model=stricter_on_women, **options, **ROLES)
     gap, who, why, fix = (it.text for it in audit.answers)
-    assert gap.startswith("Yes") and gap.endswith("0.0% for sex = female and 100.0% for sex = male.")
+    rate = (book.debt_ratio[book.sex == "female"] < 0.2).mean()
+    assert gap.startswith("Yes") and f"is {rate:.1%} for sex = female" in gap
     assert "beyond the tolerance for sex = female" in who
     assert "comes most through sex itself." in why
-    assert "from 100.0% to 0.0%" in fix
+    assert "Hide" in fix and "to 0.0%" in fix
 
 
 def test_one_failure_loses_nothing_else(monkeypatch):
