@@ -93,6 +93,7 @@ def test_a_real_audit_with_awkward_names_adds_no_markup_and_no_formula():
     text = " ".join(page.texts)
     assert text.index("Verdict: disparity") < text.index("Is there a gap?") < text.index(audit.score_detail.sentence)
     assert audit.skipped["search"] in text
+    assert text.count("The proxy-aware flip test describes a surrogate") == 1
     assert all(note in text for part in audit.parts().values() for note in part.notes)
     book = openpyxl.load_workbook(io.BytesIO(base64.b64decode(embedded(html, "exhibits")["workbook"])))
     assert {cell.data_type for sheet in book for row in sheet for cell in row if cell.value == "=1+1"} == {"s"}

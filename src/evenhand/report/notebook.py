@@ -32,7 +32,7 @@ def display_html(result: Result) -> str:
         title=heading(result.analysis)[0],
         verdict=getattr(result, "verdict", None),
         answers=getattr(result, "answers", []),
-        surrogate=describe_surrogate(surrogate) if surrogate else "",
+        surrogate=describe_surrogate(surrogate, result.analysis) if surrogate else "",
         table=view.summary(result),
         most_rows=_MOST_ROWS,
         chart=chart,

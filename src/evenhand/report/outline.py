@@ -14,6 +14,8 @@ _OTHER_HEADINGS = {
     "compare": ("Model comparison", "How do accuracy and gap trade off, on the same rows?"),
     "replay": ("Replay", "Do the saved cases still flip?"),
 }
+# Where a surrogate stands behind only a part of the analysis.
+_SURROGATE_SCOPES = {"scan": "The proxy-aware flip test"}
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ def _section(name: str, result: Result) -> Section:
     return Section(name, *heading(name), result.sentences, surrogate, view.blocks(result), definitions, result.notes)
 
 
-def describe_surrogate(quality: SurrogateQuality) -> str:
+def describe_surrogate(quality: SurrogateQuality, analysis: str) -> str:
+    scope = _SURROGATE_SCOPES.get(analysis, "This")
     figures = [
         f"{name} {form(value)}"
         for name, value, form in [
@@ -92,8 +95,8 @@ def describe_surrogate(quality: SurrogateQuality) -> str:
     ]
     return " ".join(
         [
-            "This describes a surrogate, a network trained to stand in for the real decision maker.",
+            f"{scope} describes a surrogate, a network trained to stand in for the real decision maker.",
             *([f"On rows that it never saw: {'; '.join(figures)}."] if figures else []),
-            *(["It barely beats guessing, so these findings say little."] if quality.poor else []),
+            *(["It barely beats guessing, so findings about it say little."] if quality.poor else []),
         ]
     )
