@@ -134,3 +134,11 @@ def test_the_command(explain, command, people, tmp_path):
     assert status == 0 and json.loads(out)["rows"][0]["values"] == {"hours": people.hours[3], "debt": 0.5}
     status, out, _ = command(*arguments, "--row", 3)
     assert status == 0 and "Row 3 gets a probability" in out
+
+
+def test_lime_follows_a_bend_at_the_rows_own_value(explain, people):
+    def output(rows):
+        return np.where(rows.hours < 70, 0.2 * (rows.hours - 37), -0.5)
+
+    (row,) = explain(people, model=lambda rows: expit(output(rows)), label="y", set={"hours": 120}).rows
+    assert row.lime["hours"] == pytest.approx(-0.5 - output(people).mean(), abs=0.02) and row.lime_r2 > 0.99

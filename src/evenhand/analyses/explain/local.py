@@ -15,6 +15,8 @@ _SAMPLES_A_TERM = 8
 _MOST_LEVELS = 16
 # In standard deviations. Without a limit, an outlying row would have no neighbours.
 _FARTHEST = 2.0
+# Small, so that the step adds little to distances.
+_STEP = 0.2
 _ROUNDING = 1e-6
 
 
@@ -65,7 +67,9 @@ def _terms(feature: Feature, codes: np.ndarray) -> np.ndarray:
         known = np.isfinite(codes)
         seen = codes[known] if known.any() else np.zeros(1)
         scaled = np.where(known, (codes - seen.mean()) / (seen.std() or 1), 0)
-        terms = scaled[:, None] if known.all() else np.column_stack([scaled, ~known])
+        # A step at the row's own value lets the fit follow a bend that one slope would miss.
+        step = _STEP * (codes == codes[-1])
+        terms = np.column_stack([scaled, step] if known.all() else [scaled, step, ~known])
     else:
         levels, counts = np.unique(codes, return_counts=True)
         commonest = levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]

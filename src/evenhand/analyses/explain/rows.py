@@ -19,6 +19,8 @@ from evenhand.errors import InputError
 from evenhand.wording import listed
 
 _COALITIONS = 1024
+# As a share of the row's largest SHAP value.
+_LARGE = 0.25
 
 
 def fetch_rows(subject: Subject, numbers: Sequence[int], columns: list[str]) -> pd.DataFrame:
@@ -49,6 +51,11 @@ def explain_one(subject: Subject, setting: Setting, row: pd.DataFrame, edits: Ma
             f"LIME's local fit is poor for row {row.index[0]}: it explains {max(local.r2 or 0, 0):.0%} of the "
             "variation nearby, so its weights may mislead. Rely on the SHAP values."
         )
+    large = _LARGE * np.abs(values[0]).max()
+    opposed = (values[0] * local.weights < 0) & (np.abs(values[0] - local.weights) > large)
+    if opposed.any() and not local.poor:
+        names = listed(np.array(domain.names)[opposed])
+        notes.append(f"For row {row.index[0]}, LIME and SHAP disagree on the direction of {names}. Rely on SHAP.")
     shown = {feature.name: cells(feature, row)[0] for feature in domain.features}
     return RowExplanation(
         row=int(row.index[0]),

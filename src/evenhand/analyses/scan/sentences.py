@@ -61,7 +61,7 @@ def slice_sentence(slices: list[Slice], outcome: str | None) -> str:
     assert worst.value is not None and worst.rest is not None
     written = percent if worst.metric in RATES else number
     measure = f"share who miss {outcome}" if worst.metric == "unfavourable_rate" else METRIC_NAMES[worst.metric]
-    more = f" It is the worst of {len(confirmed)} confirmed subgroups." if len(confirmed) > 1 else ""
+    more = f" It ranks first of {len(confirmed)} confirmed subgroups." if len(confirmed) > 1 else ""
     more += f" {OUTCOMES_CAVEAT}" if worst.metric in OUTCOMES else ""
     return (
         f"Where {worst.description}, the {measure} is {written(worst.value)}, against {written(worst.rest)} for the "
