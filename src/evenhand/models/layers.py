@@ -33,13 +33,12 @@ _TRACED_ROWS = (3, 5)
 
 @dataclass(frozen=True)
 class Layer:
-    """`source` is the path of the submodule whose weights make the layer. `name` adds #2, #3 where one is reused.
+    """`name` is the path of the submodule whose weights make the layer, with #2, #3 where one is reused.
 
     `width` neurons lie along `axis` of the layer's values, and people along `row_axis`.
     """
 
     name: str
-    source: str
     width: int
     axis: int
     row_axis: int
@@ -79,7 +78,7 @@ def find_layers(network: Network, matrix: np.ndarray) -> list[Layer]:
         source = _owner(next(filter(None, steps[start].weights), "")) or steps[start].operation
         uses[source] += 1
         name = source if uses[source] == 1 else f"{source}#{uses[source]}"
-        layers.append(Layer(name, source, shape[axis], axis, growing[0], step))
+        layers.append(Layer(name, shape[axis], axis, growing[0], step))
     return layers
 
 
