@@ -49,7 +49,7 @@ class ReplayResult(base.Result):
 
     total: int = Field(description="Cases in the file.")
     still_flipping: int = Field(description="Those whose two rows still get different decisions.")
-    cases: list[Flipping] = Field(description="Of those, the few with the widest gap.")
+    cases: list[Flipping] = Field(description="Of those, the few with the widest gap, each from another real row.")
 
     def without_rows(self) -> "ReplayResult":
         return self.model_copy(update={"cases": []})
@@ -88,7 +88,8 @@ def replay(cases: Any, **options: Any) -> ReplayResult:
         notes.append(f"A case still flips if its predictions differ by more than {number(tolerance)} (--tolerance).")
     else:
         flipping = np.flatnonzero(outputs.decisions[::2] != outputs.decisions[1::2])
-    widest, predictions = flipping[np.argsort(-gaps[flipping], kind="stable")[:_SHOWN]], decided_as(decider, outputs)
+    widest, predictions = flipping[np.argsort(-gaps[flipping], kind="stable")], decided_as(decider, outputs)
+    widest = widest[~table[ORIGIN if ORIGIN in table else CASE].iloc[2 * widest].duplicated().to_numpy()][:_SHOWN]
     return ReplayResult(
         total=len(gaps),
         still_flipping=len(flipping),

@@ -108,4 +108,5 @@ def shortlist(merits: Sequence[Merit], keep_f1: float | None) -> int:
     """The one setting of a remedy that goes on to the validation rows, where its F1 will have to hold again."""
     least = USUAL_F1 if keep_f1 is None else keep_f1
     chosen = choose(merits, least + (1 - least) / 4)
+    chosen = choose(merits, keep_f1) if chosen is None else chosen
     return max(range(len(merits)), key=lambda at: merits[at].balance) if chosen is None else chosen
