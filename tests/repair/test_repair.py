@@ -238,3 +238,19 @@ def test_a_run_cut_short_still_has_the_baseline():
     result = network_repair(biased_network(), time_limit=1e-9)
     assert result.stopped == "time_limit" and result.attack is None
     assert {it.remedy for it in result.candidates} == {"hide"} and result.after.flip_rate == 0
+
+
+def test_a_saved_surrogate_scores_outlying_rows_as_the_surrogate_does(tmp_path):
+    torch = pytest.importorskip("torch")
+    from evenhand.analyses.repair import Options
+    from evenhand.analyses.repair.exporting import save_network
+    from evenhand.analyses.subject import Subject
+
+    table = numeric_table(300)
+    decider = Subject(table, Options(sensitive=["sex"], label="good", epochs=2, architecture=["8"])).decider
+    rows = table[decider.features].assign(merit=table.merit * 30)
+    save_network(tmp_path / "new.pt", decider, decider.model.encode(rows))
+    saved = torch.load(tmp_path / "new.pt", weights_only=False)
+    assert all(type(part).__module__.startswith("torch.") for part in saved.modules())
+    logits = saved(torch.tensor(rows.to_numpy(np.float32))).detach().numpy()
+    assert np.allclose(logits, decider.model.answer(rows).values, atol=1e-3)

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import fx, nn
 
-from evenhand.analyses.repair.editing import copied, network_of, rescaled
+from evenhand.analyses.repair.editing import copied, network_of
 from evenhand.errors import InputError
 from evenhand.files import replacing
 from evenhand.models.decider import Decider
 from evenhand.models.network import Network
 from evenhand.models.surrogate.encoding import Scaled
-from evenhand.models.surrogate.network import Surrogate
+from evenhand.models.surrogate.network import Scaling, Surrogate
 
 _TRIAL_ROWS = 256
 
@@ -24,7 +24,7 @@ _TRIAL_ROWS = 256
 def save_network(path: Path, decider: Decider, trial: np.ndarray) -> list[str]:
     """Returns notes on how to use the file. `trial` holds some encoded rows."""
     trial = trial[:_TRIAL_ROWS]
-    module, notes = _taking_columns(copied(decider), trial)
+    module, notes = _taking_columns(copied(decider))
     module = module.cpu().requires_grad_() if not _is_script(module) and _floating(module) else module.cpu()
     content = io.BytesIO()
     with warnings.catch_warnings():
@@ -46,8 +46,8 @@ def save_network(path: Path, decider: Decider, trial: np.ndarray) -> list[str]:
     return [f'Open the repaired network with torch.load("{path.name}", weights_only=False).', *notes]
 
 
-def _taking_columns(decider: Decider, trial: np.ndarray) -> tuple[nn.Module, list[str]]:
-    """A surrogate takes encoded inputs. Scaling goes into its weights; any other encoding travels with it."""
+def _taking_columns(decider: Decider) -> tuple[nn.Module, list[str]]:
+    """A surrogate takes encoded inputs. Scaling becomes its first step; any other encoding travels with it."""
     network = network_of(decider)
     if not isinstance(network, Surrogate):
         return network.module, []
@@ -56,10 +56,12 @@ def _taking_columns(decider: Decider, trial: np.ndarray) -> tuple[nn.Module, lis
         centres, spreads = np.array([(part.centre, part.spread) for part in parts]).T
         # Far from zero, as dates are, single precision would lose what sets rows apart.
         if (np.abs(centres) < 100 * spreads).all():
-            raw = (trial * spreads + centres).astype(trial.dtype)
-            return network_of(rescaled(decider, 1 / spreads, -centres / spreads, raw)).module, []
+            return nn.Sequential(Scaling(parts), network.module).eval(), []
     network.module.table_encoding = network.encoding.to_json()
-    return network.module, ["It takes standardised numbers and one-hot categories, as its table_encoding lists them."]
+    return network.module, [
+        "It takes one-hot categories and standardised numbers, logarithmic beyond 4 spreads, as its table_encoding "
+        "lists them. Evenhand applies that when the file is given as --model."
+    ]
 
 
 def _without_own_classes(module: nn.Module, trial: np.ndarray, notes: list[str]) -> nn.Module:
