@@ -18,7 +18,7 @@ from evenhand.analyses.progress import Listener, Progress
 from evenhand.analyses.result import Record
 from evenhand.analyses.result import Result as BaseResult
 from evenhand.analyses.subject import Subject
-from evenhand.data.columns import require_columns
+from evenhand.data.columns import as_numbers, is_number, require_columns
 from evenhand.data.source import S, Source
 from evenhand.errors import InputError
 from evenhand.stats.estimate import Verdict
@@ -65,10 +65,25 @@ class _RowsWith(Source):
 
     def reduce(self, summarise: Callable[[pd.DataFrame], S], columns: Sequence[str], compact: bool = False) -> S:
         needed = self.needed
-        return self.source.reduce(lambda part: summarise(part.dropna(subset=needed)), [*columns, *needed], compact)
+        return self.source.reduce(lambda part: summarise(_filled(part, needed)), [*columns, *needed], compact)
 
     def head(self, columns: Sequence[str]) -> pd.DataFrame:
-        return self.source.head(columns)
+        return self._some(self.source.head([*columns, *self.needed]))
+
+    def spread(self, columns: Sequence[str]) -> pd.DataFrame:
+        return self._some(self.source.spread([*columns, *self.needed]))
+
+    def _some(self, rows: pd.DataFrame) -> pd.DataFrame:
+        filled = _filled(rows, self.needed)
+        return filled if len(filled) else rows
+
+
+def _filled(rows: pd.DataFrame, needed: Sequence[str]) -> pd.DataFrame:
+    rows = rows.dropna(subset=list(needed))
+    for name in needed:
+        if not is_number(rows[name]):
+            rows = rows[rows[name].astype(str).str.strip() != ""]
+    return rows
 
 
 def compare(data: Any, progress: Listener | None = None, **given: Any) -> CompareResult:
@@ -78,19 +93,42 @@ def compare(data: Any, progress: Listener | None = None, **given: Any) -> Compar
     entries = [(name, {"model": it}) for name, it in models] + [(it, {"prediction": it}) for it in options.prediction]
     if len(entries) < 2:
         raise InputError("A comparison needs at least two of --model and --prediction. Repeat either.")
+    if clash := [name for name, _ in models if name in options.prediction]:
+        raise InputError(f"'{clash[0]}' names both a model and a prediction column. Rename one of them.")
     source = open_source(data, options)
     require_columns(options.prediction, source.columns, "--prediction")
     shared = {key: getattr(options, key) for key in options.model_fields_set - {"prediction"}}
     shared["exclude"] = [*options.exclude, *options.prediction]
-    results, report = {}, Progress(progress)
+    rows, results, report = _RowsWith(source, options.prediction), {}, Progress(progress)
     for position, (name, own) in enumerate(entries):
         report(position / len(entries), f"Auditing {name}")
-        each = parity.Options.parse(shared | own)
         try:
-            results[name] = parity.run(Subject(_RowsWith(source, options.prediction), each), each)
+            results[name] = _audit(rows, shared | own)
         except InputError as error:
             raise InputError(f"For {name}: {error}") from error
     return _assemble(results, options)
+
+
+def _audit(rows: Source, given: dict[str, Any]) -> parity.Result:
+    """The cut is for the candidates that give scores. One that gives decisions keeps its own."""
+    options, notes = parity.Options.parse(given), []
+    if options.threshold is not None or options.top is not None:
+        uncut = parity.Options.parse(given | {"threshold": None, "top": None})
+        if _gives_decisions(Subject(rows, uncut)):
+            options, notes = uncut, ["It gives decisions and no scores, so --threshold and --top do not apply to it."]
+    result = parity.run(Subject(rows, options), options)
+    result.notes += notes
+    return result
+
+
+def _gives_decisions(subject: Subject) -> bool:
+    if (column := subject.options.prediction) is not None:
+        cells = as_numbers(subject.source.spread([column])[column])
+        return not is_number(cells) or set(cells.dropna()) <= {-1, 0, 1}
+    try:
+        return subject.decider.head == "labels"
+    except InputError:
+        return False  # Its outputs may make sense with the cut; if not, the audit says why.
 
 
 def _named(models: Any) -> list[tuple[str, Any]]:
@@ -100,17 +138,23 @@ def _named(models: Any) -> list[tuple[str, Any]]:
     names = [
         Path(it).name if isinstance(it, str | Path) else getattr(it, "__name__", type(it).__name__) for it in listed_
     ]
+    names = [
+        str(it) if isinstance(it, str | Path) and names.count(name) > 1 else name
+        for name, it in zip(names, listed_, strict=True)
+    ]
     names = [name if names.count(name) == 1 else f"{name} ({at + 1})" for at, name in enumerate(names)]
     return list(zip(names, listed_, strict=True))
 
 
 def _assemble(results: dict[str, parity.Result], options: Options) -> CompareResult:
-    first = next(iter(results.values()))
+    first = max(results.values(), key=lambda it: len(it.metrics))
     if len({it.task == "regression" for it in results.values()}) > 1:
         raise InputError("Some of these predict amounts and others decide. Pass --threshold to make them all decide.")
     candidates = [_candidate(name, result) for name, result in results.items()]
-    costs = {it.name: _costs(it, first.metrics) for it in candidates}
-    for candidate in candidates:
+    # The labels themselves may stand as a baseline. They have no accuracy, so they neither outdo nor are outdone.
+    rivals = [it for it in candidates if _has_quality(it)] or candidates
+    costs = {it.name: _costs(it, first.metrics) for it in rivals}
+    for candidate in rivals:
         own = costs[candidate.name]
         candidate.outdone_by = [
             name
@@ -149,6 +193,10 @@ def _candidate(name: str, result: parity.Result) -> Candidate:
     )
 
 
+def _has_quality(candidate: Candidate) -> bool:
+    return candidate.accuracy is not None or candidate.mean_absolute_error is not None
+
+
 def _gap(candidate: Candidate, metric: str) -> float:
     return distance(metric, candidate.gaps[metric].value or 0) if metric in candidate.gaps else float("inf")
 
@@ -164,7 +212,8 @@ def _sentences(candidates: Sequence[Candidate], metric: str) -> list[str]:
         return "" if it.mean_absolute_error is None else f"a mean absolute error of {number(it.mean_absolute_error)}"
 
     sentences = []
-    nearest, best = min(candidates, key=lambda it: _gap(it, metric)), min(candidates, key=lambda it: _costs(it, []))
+    nearest = min(candidates, key=lambda it: _gap(it, metric))
+    best = min(candidates, key=lambda it: (not _has_quality(it), _costs(it, [])))
     if metric in nearest.gaps:
         figures = listed(filter(None, [number(nearest.gaps[metric].value or 0), quality(nearest)]), "with")
         sentences.append(f"{nearest.name} is nearest to equal on {METRICS[metric].name.lower()}, at {figures}.")

@@ -8,9 +8,16 @@ import pandas as pd
 
 from evenhand.analyses.options import Options
 from evenhand.analyses.subject import Subject
-from evenhand.data.columns import is_continuous, is_number, numbers
-from evenhand.data.outcomes import Outcomes, require_same_values, settle_outcomes, threshold_outcomes
-from evenhand.data.values import meaning, show, spelling_notes, spellings
+from evenhand.data.columns import as_numbers, is_continuous, is_number, numbers, stored_numbers
+from evenhand.data.outcomes import (
+    Outcomes,
+    require_same_values,
+    scored_outcomes,
+    settle_outcomes,
+    threshold_note,
+    threshold_outcomes,
+)
+from evenhand.data.values import meaning, spelling_notes, spellings
 from evenhand.errors import InputError
 from evenhand.models.decider import Decider
 
@@ -52,17 +59,18 @@ class DecisionReader:
         column = options.prediction or options.label
         if column is None:
             raise InputError("There is nothing to audit. Give --prediction, --model or --label.")
-        label = options.label if options.prediction else None
-        head = subject.source.head([column, *filter(None, [label])])
-        if options.prediction is None and not ranked and head[column].nunique() == 2 and _is_share(threshold):
+        label = None if options.label == column else options.label
+        head = {name: as_numbers(it) for name, it in subject.source.spread([column, *filter(None, [label])]).items()}
+        if options.label == column and not ranked and head[column].nunique() == 2 and _is_share(threshold):
             threshold = None  # Such labels are decisions already; the threshold is for a surrogate's probabilities.
         scored, amounts = is_continuous(head[column]), options.output_type == "regression"
         if options.output_type is None and label is not None:
-            amounts = is_continuous(head[label]) or (scored and is_number(head[label]) and head[label].nunique() > 2)
+            graded = scored or (threshold is not None and head[column].nunique() > 2)
+            amounts = is_continuous(head[label]) or (graded and is_number(head[label]) and head[label].nunique() > 2)
         if scored and threshold is None and options.output_type is not None:
             threshold = _OWN_THRESHOLDS.get(options.output_type)
         elif scored and threshold is None and not amounts:
-            if options.prediction is not None and not scores_suffice:
+            if options.label != column and not scores_suffice:
                 raise InputError(
                     f"Column '{column}' holds scores, not decisions. Pass --threshold or --top to say who is "
                     "selected, or --output-type regression if they are predicted amounts."
@@ -85,7 +93,7 @@ class DecisionReader:
             outputs = self.decider.predict(part)
             decisions, scores = outputs.decisions, self._model_scores(outputs.values)
         elif self.amounts or self.threshold is not None:
-            scores = _as_stored(part[self.column], "a score")
+            scores = stored_numbers(part[self.column], "a score")
         else:
             decisions = part[self.column]
         if self.threshold is not None and scores is not None:
@@ -118,9 +126,7 @@ class DecisionReader:
         label_codes = None if labels is None else self.label_codes(outcomes, labels)
         if self.threshold is not None:
             codes = self._signed(outcomes, decisions)
-            notes.append(
-                f"A score at or above {show(self.threshold)} means {outcomes.name([outcomes.require_positive()])}."
-            )
+            notes.append(threshold_note(outcomes, self.threshold))
         elif self.decider is not None:
             codes = decisions.astype(np.intp)
         else:
@@ -131,7 +137,7 @@ class DecisionReader:
     def label_codes(self, outcomes: Outcomes, labels: np.ndarray) -> np.ndarray:
         cells = pd.Series(labels, name=self.label)
         if self.amounts and cells.nunique() > 2:
-            return self._signed(outcomes, self._cut(_as_stored(cells, "--label")))
+            return self._signed(outcomes, self._cut(stored_numbers(cells, "--label")))
         return outcomes.codes(labels)
 
     @staticmethod
@@ -147,16 +153,16 @@ class DecisionReader:
         seen = [found[0] for found in labels.values()]
         if self.threshold is not None and not seen:
             return threshold_outcomes(self.column or "prediction", self.threshold, options.positive, options.favourable)
-        if self.threshold is None:
-            decided = _distinct(decisions, weights)
-            if not decided:
-                raise InputError(f"Column '{self.column}' is blank in every row, so there is nothing to audit.")
-            positions, distinct = pd.factorize(decisions)
-            stray = np.array([*(meaning(cell) not in labels for cell in distinct), False])[positions]
-            require_same_values(labels, decided, weights[stray].sum() / weights.sum(), _DIFFERENT_VALUES)
-            seen += [found[0] for found in decided.values()]
-        named_after = self.column if self.threshold is None else self.label
-        return settle_outcomes(seen, str(named_after), options.positive, options.favourable)
+        if self.threshold is not None:
+            return scored_outcomes(seen, str(self.label), options.positive, options.favourable)
+        decided = _distinct(decisions, weights)
+        if not decided:
+            raise InputError(f"Column '{self.column}' is blank in every row, so there is nothing to audit.")
+        positions, distinct = pd.factorize(decisions)
+        stray = np.array([*(meaning(cell) not in labels for cell in distinct), False])[positions]
+        require_same_values(labels, decided, weights[stray].sum() / weights.sum(), _DIFFERENT_VALUES)
+        seen += [found[0] for found in decided.values()]
+        return settle_outcomes(seen, str(self.column), options.positive, options.favourable)
 
     @property
     def notes(self) -> list[str]:
@@ -164,6 +170,8 @@ class DecisionReader:
             return list(self.decider.notes)
         if self.options.prediction is None:
             return [f"There is no model or prediction, so the labels in {self.column} are audited as the decisions."]
+        if self.options.prediction == self.options.label:
+            return [f"{self.column} is named as both prediction and label, so it is audited as the decisions alone."]
         unused = ", not from the model" if self.options.model is not None else ""
         return [f"Predictions are read from the column {self.column}{unused}."]
 
@@ -180,11 +188,6 @@ class Coded:
 
 def _is_share(threshold: float | None) -> bool:
     return threshold is not None and 0 < threshold < 1
-
-
-def _as_stored(column: pd.Series, role: str) -> np.ndarray:
-    """Numbers in the column's own precision, so that a float32 0.7 reaches a threshold of 0.7."""
-    return numbers(column, role).astype(np.float32 if column.dtype == np.float32 else float, copy=False)
 
 
 def _distinct(cells: Any, weights: np.ndarray) -> dict[Any, Any]:

@@ -24,6 +24,8 @@ def option(
 
 
 def _native(value: Any) -> Any:
+    if isinstance(value, pd.Interval | pd.Period | pd.Timestamp | pd.Timedelta):
+        return str(value)
     return value.item() if isinstance(value, np.generic) else value
 
 

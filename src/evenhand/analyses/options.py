@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
+import numpy as np
+import pandas as pd
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from evenhand.analyses.option_types import (
@@ -23,6 +25,8 @@ from evenhand.errors import InputError
 from evenhand.models.base import OutputType
 
 Chosen = TypeVar("Chosen", bound="Options")
+
+_MOST_NAMES = 20
 
 
 def _edges(edges: list[float]) -> list[float]:
@@ -86,6 +90,10 @@ class Options(BaseModel):
         for name in given.keys() - cls.model_fields.keys():
             nearest = difflib.get_close_matches(name, cls.model_fields, n=1)
             raise InputError(f"There is no option '{name}'." + (f" Did you mean '{nearest[0]}'?" if nearest else ""))
+        for name in ("sensitive", "label", "prediction", "weight", "given"):
+            most = _MOST_NAMES if getattr(given.get(name), "name", None) is None else 0
+            if isinstance(value := given.get(name), pd.Series | pd.DataFrame | np.ndarray) and len(value) > most:
+                raise InputError(f"{name} takes a column's name, not its values. Put them in the data, and name that.")
         try:
             return cls(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:

@@ -10,7 +10,7 @@ from evenhand.analyses.opening import decode_blocks, open_source
 from evenhand.analyses.options import ImageOptions, Options, SurrogateOptions, WeightOptions
 from evenhand.analyses.progress import Listener, Progress
 from evenhand.analyses.result import SurrogateQuality
-from evenhand.data.columns import is_continuous, likely_sensitive, require_columns
+from evenhand.data.columns import as_numbers, is_continuous, likely_sensitive, require_columns
 from evenhand.data.grouping import Grouping, require_two_groups
 from evenhand.data.groups import Attribute
 from evenhand.data.images import PATH_COLUMN
@@ -22,6 +22,7 @@ from evenhand.errors import InputError
 from evenhand.models.base import Model
 from evenhand.models.binding import Expectations, bind
 from evenhand.models.decider import Decider, as_columns, asking
+from evenhand.models.function import FunctionModel
 from evenhand.wording import listed
 
 
@@ -65,7 +66,7 @@ class Subject:
                 raise InputError(f"{role} names '{stray[0]}', which is not a sensitive column ({listed(names)}).")
         if both := options.bins.keys() & options.merge.keys():
             raise InputError(f"'{both.pop()}' has both --bins and --merge. Drop an edge to pool two bins.")
-        return Grouping(self.source, names, options.bins, options.merge, self.weight)
+        return Grouping(self.source, names, options.bins, options.merge, self.weight, also or [])
 
     @cached_property
     def attributes(self) -> list[Attribute]:
@@ -82,6 +83,8 @@ class Subject:
         from evenhand.models.adapt import open_model
 
         model = open_model(self.options.model, self.options.device)
+        if isinstance(model, FunctionModel) and isinstance(self.data, pd.DataFrame):
+            model = FunctionModel(model.original, {str(it): it for it in self.data.columns if not isinstance(it, str)})
         if PATH_COLUMN not in self.source.columns:
             return model
         from evenhand.models.images import for_images
@@ -128,7 +131,7 @@ class Subject:
         label = self.options.label
         if label is None:
             return {}
-        if self.options.output_type != "categorical" and is_continuous(self.source.head([label])[label]):
+        if self.options.output_type != "categorical" and is_continuous(as_numbers(self.source.spread([label])[label])):
             return None
         try:
             limits = {"label": MAX_CLASSES}
@@ -156,7 +159,7 @@ class Subject:
             seen = self.source.reduce(decide, features)
             return [found[0] for found in spellings(seen.keys["class"], seen.weights).values()]
 
-        trial = self.source.head([*features, *filter(None, [self.options.label])])
+        trial = self.source.spread([*features, *filter(None, [self.options.label])])
         decider = bind(model, features, trial, self.expectations, all_decisions)
         if known := {name: seen for name, seen in model.known_categories.items() if name in features}:
             unseen = self.source.reduce(lambda part: count_unseen(part, known), list(known))

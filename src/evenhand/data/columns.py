@@ -50,6 +50,18 @@ def is_continuous(column: pd.Series) -> bool:
     return bool((values != np.floor(values)).any()) and len(np.unique(values)) > 2
 
 
+def as_numbers(column: pd.Series) -> pd.Series:
+    """Objects or text that are all plain numbers, as numbers. Any other column, codes such as 007 too, as it is."""
+    if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    cells = column.astype(object)
+    converted = pd.to_numeric(cells, errors="coerce")
+    known = cells.dropna().astype(str).str.strip()
+    if converted.count() < (known != "").sum() or known.str.match(r"[+-]?0\d|\d{19}|True|False").any():
+        return column
+    return converted
+
+
 def is_identifier(column: pd.Series) -> bool:
     """Whether a column numbers or names the rows."""
     values = column.dropna()
@@ -58,6 +70,18 @@ def is_identifier(column: pd.Series) -> bool:
     if not is_number(values) or _ID_WORDS.intersection(words(str(column.name))):
         return True
     return bool(values.is_unique and values.is_monotonic_increasing)
+
+
+def stored_numbers(column: pd.Series, role: str) -> np.ndarray:
+    """Numbers in the column's own precision, so that a float32 0.7 reaches a threshold or an edge of 0.7."""
+    narrow = column.dtype.kind == "f" and column.dtype.itemsize == 4
+    return numbers(column, role).astype(np.float32 if narrow else float, copy=False)
+
+
+def bin_numbers(column: pd.Series, edges: Sequence[float], role: str) -> np.ndarray:
+    """Each cell's bin, counted from 0, and -1 for a blank. A bin holds its lower edge."""
+    values = stored_numbers(column, role)
+    return np.where(np.isnan(values), -1, np.searchsorted(np.array(edges, values.dtype), values, side="right"))
 
 
 def numbers(column: pd.Series, role: str) -> np.ndarray:

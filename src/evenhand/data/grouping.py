@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.columns import is_number, numbers
+from evenhand.data.columns import bin_numbers, is_number, numbers
 from evenhand.data.groups import (
     MAX_GROUPS,
     MAX_UNBINNED,
@@ -25,6 +25,8 @@ from evenhand.errors import InputError
 
 # Room for several spellings of each group.
 _MAX_CELLS = 4 * MAX_GROUPS
+# Whole numbers held fixed may be codes, as of departments, and pooling those would hold nothing fixed.
+_MAX_CODES = 100
 
 GroupKeys = dict[str, Any]
 
@@ -43,6 +45,7 @@ class Grouping:
     bins: Mapping[str, Sequence[float]] = field(default_factory=dict)
     merge: Mapping[str, Sequence[Sequence[Value]]] = field(default_factory=dict)
     weight: str | None = None
+    held_fixed: Sequence[str] = ()
     _quartiles: dict[str, list[float]] = field(default_factory=dict)
 
     @property
@@ -80,7 +83,7 @@ class Grouping:
         if edges := self.bins.get(name) or self._quartiles.get(name):
             return binned_attribute(name, cells, edges, chosen=name in self.bins)
         order = self.source.category_order(name)
-        if order is None and name not in self.merge and _holds_many_numbers(cells):
+        if order is None and name not in self.merge and _holds_many_numbers(cells, name in self.held_fixed):
             values = numbers(pd.Series(cells, name=name), "--sensitive")
             return binned_attribute(name, cells, quartile_edges(Ranks(values, weights)), chosen=False)
         return listed_attribute(name, cells, weights, self.merge.get(name, ()), order)
@@ -124,12 +127,13 @@ def _key(column: pd.Series, edges: Sequence[float] | None) -> Any:
     """The column, or one value from each row's bin."""
     if not edges:
         return column
-    values = numbers(column, "--bins")
-    inside = np.array([np.nextafter(edges[0], -np.inf), *edges])
-    return np.where(np.isnan(values), np.nan, inside[np.searchsorted(edges, values, side="right")])
+    return np.array([np.nextafter(edges[0], -np.inf), *edges, np.nan])[bin_numbers(column, edges, "--bins")]
 
 
-def _holds_many_numbers(cells: np.ndarray) -> bool:
+def _holds_many_numbers(cells: np.ndarray, held_fixed: bool) -> bool:
     distinct = pd.unique(cells[pd.notna(cells)])
     kind = pd.api.types.infer_dtype(distinct)
-    return len(distinct) > MAX_UNBINNED and kind in {"integer", "floating", "mixed-integer-float", "decimal"}
+    if kind not in {"integer", "floating", "mixed-integer-float", "decimal"}:
+        return False
+    codes = held_fixed and all(value % 1 == 0 for value in distinct)
+    return len(distinct) > (_MAX_CODES if codes else MAX_UNBINNED)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.columns import numbers
+from evenhand.data.columns import bin_numbers
 from evenhand.data.ranks import Ranks
 from evenhand.data.values import Value, meaning, quoted, recode, show, sort_key, spelling_notes, spellings
 from evenhand.errors import InputError
@@ -38,9 +38,7 @@ class Attribute:
         blank = len(self.known)
         if not self.edges:
             return recode(cells, lambda key: blank if key is None else self.code_by_meaning.get(key, -1))
-        values = numbers(pd.Series(cells, name=self.name), "binned")
-        codes = np.array(self.code_by_bin)[np.searchsorted(self.edges, values, side="right")]
-        return np.where(np.isnan(values), blank, codes)
+        return np.array([*self.code_by_bin, blank])[bin_numbers(pd.Series(cells, name=self.name), self.edges, "binned")]
 
     def find(self, value: Value, role: str) -> int:
         """The group that a user means by its name or by a value in it."""
@@ -97,16 +95,16 @@ def _pool(name: str, names: dict[Hashable, Value], pools: Sequence[Sequence[Valu
 
 def binned_attribute(name: str, cells: np.ndarray, edges: Sequence[float], chosen: bool) -> Attribute:
     """One group for each bin that holds anyone. A bin holds its lower edge."""
-    values = numbers(pd.Series(cells, name=name), "--bins")
+    bins = bin_numbers(pd.Series(cells, name=name), edges, "--bins")
     shown = [show(float(edge)) for edge in edges]
     titles = [
         f"under {shown[0]}",
         *(f"{low} to under {high}" for low, high in pairwise(shown)),
         f"{shown[-1]} and over",
     ]
-    filled = np.unique(np.searchsorted(edges, values[~np.isnan(values)], side="right")).tolist()
+    filled = np.unique(bins[bins >= 0]).tolist()
     groups: list[Value | None] = [titles[index] for index in filled]
-    if np.isnan(values).any():
+    if (bins < 0).any():
         groups.append(None)
     how = f"at {listed(shown)}" if chosen else f"at its quartiles, {listed(shown)}; --bins sets other edges"
     codes = tuple(filled.index(index) if index in filled else -1 for index in range(len(titles)))

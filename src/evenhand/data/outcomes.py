@@ -109,6 +109,12 @@ def settle_outcomes(
     return Outcomes(classes, [f"{column} = {show(value)}" for value in classes], chosen, favoured)
 
 
+def threshold_note(outcomes: Outcomes, threshold: float) -> str:
+    name = outcomes.names[outcomes.require_positive()]
+    means = "is a positive decision" if name.endswith(f" >= {show(threshold)}") else f"means {name}"
+    return f"A score at or above {show(threshold)} {means}."
+
+
 def _add_unseen_class(by_meaning: dict[Hashable, Value], named: Sequence[Value]) -> None:
     """When everyone gets one outcome, the other is its opposite, or the one that the user names."""
     ((key, value),) = by_meaning.items()
@@ -143,9 +149,20 @@ def too_many_classes(column: str) -> InputError:
     )
 
 
+def scored_outcomes(
+    values: Sequence[Value], column: str, positive: Value | None, favourable: Sequence[Value]
+) -> Outcomes:
+    """Classes that a threshold decides between. The favourable one may be named by its scores, as high or low."""
+    sides = [meaning(it) for it in favourable]
+    if sides not in (["high"], ["low"]) or sides[0] in map(meaning, values):
+        return settle_outcomes(values, column, positive, favourable)
+    outcomes = settle_outcomes(values, column, positive, [])
+    high = outcomes.require_positive()
+    return replace(outcomes, favourable=(high if sides == ["high"] else 1 - high,))
+
+
 def threshold_outcomes(column: str, threshold: float, positive: Value | None, favourable: Sequence[Value]) -> Outcomes:
     """Classes 0 and 1, for scores below and at or above a threshold, where no labels name them."""
-    sides: dict[Hashable, Value] = {"high": 1, "low": 0}
-    outcomes = settle_outcomes([0, 1], column, positive, [sides.get(meaning(it), it) for it in favourable])
+    outcomes = scored_outcomes([0, 1], column, positive, favourable)
     high, low = f"{column} >= {show(threshold)}", f"{column} < {show(threshold)}"
     return replace(outcomes, names=[low, high] if outcomes.positive == 1 else [high, low])

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from evenhand.data.columns import as_numbers, is_number
 from evenhand.data.reading import TableFile, TypesChanged
 from evenhand.errors import InputError
 from evenhand.wording import counted
@@ -47,6 +49,10 @@ class Source(ABC):
     def head(self, columns: Sequence[str]) -> pd.DataFrame:
         """The first `HEAD_ROWS` rows, for telling what kind of values a column or model gives."""
 
+    def spread(self, columns: Sequence[str]) -> pd.DataFrame:
+        """As many rows from across all that are at hand, since a sorted table's first rows are unlike the rest."""
+        return self.head(columns)
+
     def category_order(self, column: str) -> list[Any] | None:
         """The categories of a categorical column."""
         dtype = self.head([column])[column].dtype
@@ -76,14 +82,27 @@ class FrameSource(Source):
     def head(self, columns: Sequence[str]) -> pd.DataFrame:
         return self.frame.iloc[:HEAD_ROWS]
 
+    def spread(self, columns: Sequence[str]) -> pd.DataFrame:
+        return _spaced(self.frame, columns)
+
+
+def _spaced(rows: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """The same rows every time, in no order, so that any run of them is spread out too."""
+    if len(rows) > HEAD_ROWS:
+        rows = rows.iloc[np.random.default_rng(0).choice(len(rows), HEAD_ROWS, replace=False)]
+    return rows[list(dict.fromkeys(columns))]
+
 
 def blank_markers(frame: pd.DataFrame, missing: Sequence[str]) -> tuple[pd.DataFrame, Counter[str]]:
     """The frame with marked cells made blank, and how many there were in each column."""
     counts: Counter[str] = Counter()
+    numeric = pd.to_numeric(pd.Series(missing, dtype=object), errors="coerce").dropna().tolist()
     for name in frame.columns if missing else ():
-        marked = frame[name].astype(str).str.strip().isin(missing) & frame[name].notna()
+        column = frame[name]
+        marked = column.isin(numeric) if is_number(column) else column.astype(str).str.strip().isin(missing)
+        marked &= column.notna()
         if marked.any():
-            frame = frame.assign(**{name: frame[name].mask(marked).infer_objects()})
+            frame = frame.assign(**{name: as_numbers(column.mask(marked).infer_objects())})
             counts[name] = int(marked.sum())
     return frame, counts
 
@@ -112,6 +131,9 @@ class FileSource(Source):
             wanted = [*self._head.columns, *columns]
             self._head = self._settled(lambda: next(self._parts(wanted, False)).iloc[:HEAD_ROWS].copy())
         return self._head
+
+    def spread(self, columns: Sequence[str]) -> pd.DataFrame:
+        return self._settled(lambda: _spaced(next(self._parts(columns, False)), columns))
 
     def _settled(self, read: Callable[[], Any]) -> Any:
         """Start again whenever a late row widens a column's type."""
@@ -157,6 +179,10 @@ class DerivedSource(Source):
     def head(self, columns: Sequence[str]) -> pd.DataFrame:
         stored, extend = self._plan(columns)
         return extend(self.source.head(stored))
+
+    def spread(self, columns: Sequence[str]) -> pd.DataFrame:
+        stored, extend = self._plan(columns)
+        return extend(self.source.spread(stored))
 
     def _plan(self, columns: Sequence[str]) -> tuple[list[str], Callable[[pd.DataFrame], pd.DataFrame]]:
         wanted = {name: self.derived[name] for name in columns if name in self.derived}

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evenhand.errors import InputError
+
 _DENSE_CELLS = 1 << 20
 _DENSE_RANGE = 256
 
@@ -78,7 +80,12 @@ def _factorize(cells: Any) -> tuple[np.ndarray, np.ndarray]:
         if high - low < _DENSE_RANGE:
             codes = np.subtract(values, low, dtype=np.intp) if low else values
             return codes, np.arange(low, high + 1).astype(values.dtype)
-    codes, distinct = pd.factorize(cells)
+    try:
+        codes, distinct = pd.factorize(cells)
+    except (TypeError, NotImplementedError) as error:
+        raise InputError(
+            f"Column '{getattr(cells, 'name', '')}' holds lists or records. Give each row one plain value."
+        ) from error
     levels = np.asarray(distinct.astype(object) if isinstance(distinct.dtype, pd.CategoricalDtype) else distinct)
     if len(codes) and codes.min() < 0:
         blank = np.array([np.nan], dtype=levels.dtype if levels.dtype.kind == "f" else object)

@@ -26,6 +26,8 @@ def plain(cell: Any) -> Value | None:
         return str(cell) if cell.strip() else None
     if pd.isna(cell) is True or cell is None:
         return None
+    if isinstance(cell, np.timedelta64):
+        return str(pd.Timedelta(cell))
     if isinstance(cell, np.floating):
         cell = float(str(cell))  # Keeps a float32 0.1 from becoming 0.10000000149.
     elif isinstance(cell, np.integer | np.bool_):

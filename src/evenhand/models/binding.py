@@ -6,7 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from evenhand.data.outcomes import Outcomes, Spellings, require_same_values, settle_outcomes, threshold_outcomes
+from evenhand.data.outcomes import (
+    Outcomes,
+    Spellings,
+    require_same_values,
+    scored_outcomes,
+    settle_outcomes,
+    threshold_note,
+    threshold_outcomes,
+)
 from evenhand.data.values import Value, meaning, quoted, recode, show, sort_key, spellings
 from evenhand.errors import InputError
 from evenhand.models.base import Model, OutputType
@@ -46,7 +54,13 @@ class Expectations:
 
     def outcomes(self, classes: Sequence[Value]) -> Outcomes:
         seen = [found[0] for found in self.labels.values()]
-        return settle_outcomes([*seen, *classes], self.column, self.positive, self.favourable)
+        settle = settle_outcomes if self.threshold is None else scored_outcomes
+        return settle([*seen, *classes], self.column, self.positive, self.favourable)
+
+    @property
+    def cuts_amounts(self) -> bool:
+        """Whether the threshold is of no use on a probability."""
+        return self.threshold is not None and not 0 < self.threshold < 1
 
 
 def bind(
@@ -58,7 +72,10 @@ def bind(
 ) -> Decider:
     """`all_decisions` lists all that a labels-only model decides, for when nothing else names its classes."""
     inputs = trial[features].iloc[: model.batch_rows]
-    values = as_columns(asking(model.answer, inputs).values, len(inputs))
+    output = asking(model.answer, inputs).values
+    values = as_columns(output, len(inputs))
+    if model.classes is None and not expected.classes:
+        expected = replace(expected, classes=_headed_classes(output, expected.labels))
     head = _find_head(model, inputs, values, expected)
     notes = [f"The model's inputs are {listed(features, most=30)}.", *model.notes]
     notes.append(f"The model's output is read as {_HEAD_NOTES[head]}.")
@@ -67,6 +84,10 @@ def bind(
         return Decider(
             model, features, head, outcomes, (), expected.threshold, _with_threshold(notes, outcomes, expected)
         )
+    if head in ("tanh", "logit", "logits") and expected.threshold is not None:
+        notes.append("The threshold applies to the probability, from 0 to 1, and not to the model's raw output.")
+    elif expected.cuts_amounts and expected.threshold not in (0, 1):
+        notes.append("The threshold lies outside the probabilities' range of 0 to 1, so everyone gets one decision.")
     if head == "labels":
         classes = _label_classes(model, values, expected, all_decisions)
     else:
@@ -78,13 +99,17 @@ def bind(
     )
 
 
+def _headed_classes(output: object, labels: Spellings) -> list[Value]:
+    """The class of each column, where the model answers with a table that is headed by the labels."""
+    headings = [meaning(it) for it in output.columns] if isinstance(output, pd.DataFrame) else []
+    named = len(headings) == len(labels) > 1 and set(headings) == labels.keys()
+    return [labels[it][0] for it in headings] if named else []
+
+
 def _with_threshold(notes: list[str], outcomes: Outcomes | None, expected: Expectations) -> tuple[str, ...]:
     if outcomes is None or expected.threshold is None:
         return tuple(notes)
-    return (
-        *notes,
-        f"A score at or above {show(expected.threshold)} means {outcomes.names[outcomes.require_positive()]}.",
-    )
+    return (*notes, threshold_note(outcomes, expected.threshold))
 
 
 def _cut_outcomes(expected: Expectations) -> Outcomes:
@@ -122,7 +147,7 @@ def _class_head(values: np.ndarray, stated: OutputType | None) -> Head:
 def _infer_single_head(values: np.ndarray, expected: Expectations) -> Head:
     low, high, whole = values.min(), values.max(), bool((values == np.floor(values)).all())
     distinct = set(np.unique(values).tolist())
-    if expected.continuous_labels:
+    if expected.continuous_labels or (expected.cuts_amounts and len(distinct) > 2 and (low < 0 or high > 1)):
         return "regression"
     if whole and (distinct <= expected.labels.keys() or distinct <= {0, 1} or distinct <= {-1, 1}):
         return "sigmoid" if expected.threshold is not None and low >= 0 and high <= 1 else "labels"

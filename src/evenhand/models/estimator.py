@@ -8,6 +8,7 @@ import pandas as pd
 from evenhand.data.values import plain
 from evenhand.errors import InputError
 from evenhand.models.base import Answer, Model
+from evenhand.models.function import in_row_order
 
 # Their `predict` is the highest `predict_proba`, so one call serves. Any other model is asked for its own decision.
 _DECIDE_BY_PROBABILITY = frozenset(
@@ -44,10 +45,11 @@ class EstimatorModel(Model):
     def answer(self, rows: pd.DataFrame) -> Answer:
         inputs = rows.to_numpy() if self._takes_array else rows.reset_index(drop=True)
         if not hasattr(self.original, "predict_proba"):
-            return Answer(self.original.predict(inputs))
+            return Answer(in_row_order(self.original.predict(inputs), rows))
         if self._one_call or not hasattr(self.original, "predict"):
-            return Answer(self.original.predict_proba(inputs))
-        return Answer(self.original.predict_proba(inputs.copy()), self.original.predict(inputs))
+            return Answer(in_row_order(self.original.predict_proba(inputs), rows))
+        scores = in_row_order(self.original.predict_proba(inputs.copy()), rows)
+        return Answer(scores, in_row_order(self.original.predict(inputs), rows))
 
     @property
     def known_categories(self) -> dict[str, list[Any]]:

@@ -52,7 +52,7 @@ def compare_decisions(splits: Sequence[Split], coded: Coded, options: Options) -
         "favourable_outcome": outcomes.name(named.favourable) or None,
         "output_classes": outcomes.classes,
         "results": results,
-        "notes": [*coded.notes, *_notes(coded, accuracy), *cut_short],
+        "notes": [*coded.notes, *_notes(coded, accuracy, splits[0].tally.weights), *cut_short],
     }
 
 
@@ -62,18 +62,28 @@ def _accuracy(coded: Coded, weights: np.ndarray) -> float | None:
     return finite(float(divide(weights @ (coded.decisions == coded.labels), weights @ (coded.labels >= 0))))
 
 
-def _notes(coded: Coded, accuracy: float | None) -> list[str]:
+def _by_chance(coded: Coded, weights: np.ndarray) -> float:
+    """The accuracy of the same decisions, dealt out at random."""
+    assert coded.labels is not None
+    known, size = coded.labels >= 0, len(coded.outcomes.classes)
+    decided, true = (np.bincount(it[known], weights[known], size) for it in (coded.decisions, coded.labels))
+    return float(decided @ true / true.sum() ** 2)
+
+
+def _notes(coded: Coded, accuracy: float | None, weights: np.ndarray) -> list[str]:
     notes = []
     if not coded.outcomes.favourable:
         notes.append("No class is named as favourable, so each is audited in turn against the rest.")
     classes = coded.outcomes.classes
-    if len(classes) > MAX_UNBINNED and not any(isinstance(value, str) for value in classes):
+    doubtful = len(classes) > MAX_UNBINNED or (coded.labels is None and not coded.outcomes.favourable)
+    if doubtful and not any(isinstance(value, str) for value in classes):
         notes.append(
-            f"The {len(classes)} numbers are read as classes. If they are amounts, use --output-type regression."
+            f"The {len(classes)} numbers are read as classes. If they are amounts, use --output-type regression; "
+            "if they are scores, use --threshold or --top."
         )
     if coded.labels is None:
         notes.append("Error rates are null, since they need both true labels and decisions.")
-    if accuracy is not None and accuracy < 1 / len(classes):
+    if accuracy is not None and accuracy < min(1 / len(classes), _by_chance(coded, weights) - 1e-9):
         notes.append(
             f"The decisions match the labels for only {percent(accuracy)} of people, less than chance would. "
             "Check that the classes are not swapped (--positive, --classes)."

@@ -31,7 +31,10 @@ def rank_scores(subject: Subject, reader: DecisionReader) -> Ranks | None:
 def select_top(ranks: Ranks | None, top: str, whole_people: bool) -> Top:
     """Everyone at or above the score of the last person wanted."""
     if ranks is None:
-        raise InputError("--top ranks people by score, but there are no scores. Give a column or model that has them.")
+        raise InputError(
+            "--top ranks people by score, but there are no scores for one class against another. "
+            "Give a column of scores, a regression, or a model with two classes and probabilities."
+        )
     wanted = Fraction(top[:-1].strip()) * Fraction(ranks.total) / 100 if top.endswith("%") else Fraction(top)
     people = float(math.ceil(wanted) if whole_people else wanted)
     if people > ranks.total:
@@ -47,3 +50,12 @@ def top_note(top: Top) -> str:
     if math.isclose(top.selected, top.wanted):
         return f"{note} No tie crosses that cut."
     return f"{note} {top.tied:,.0f} are tied on that score and all of them are selected, {top.selected:,.0f} in all."
+
+
+def unfavourable_score_notes(top: bool, ll144: bool) -> list[str]:
+    """Ranks run from the highest score down, even where that is the worst to have."""
+    notes = {
+        "A high score is unfavourable here, so selection rates count the people outside the top.": top,
+        "A high score is unfavourable here, so a high Local Law 144 scoring rate is the worse one to have.": ll144,
+    }
+    return [note for note, applies in notes.items() if applies]

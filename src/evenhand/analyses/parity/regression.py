@@ -35,7 +35,7 @@ def compare_amounts(splits: Sequence[Split], reader: DecisionReader, origin: flo
     measures = [_measures(split, origin, labelled) for split in splits]
     chosen = choose_metrics(options, list(measures[0]), ("mean_prediction", "mean_absolute_error"))
     comparer = Comparer(options, chosen, sum(split.pairs for split in splits), scale, low_is_good)
-    outcome = str(options.label or reader.column or "the outcome")
+    outcome = str(reader.label or reader.column or "the outcome")
     groups, findings = [], []
     for split, own in zip(splits, measures, strict=True):
         groups += _groups(split, own, options)

@@ -11,9 +11,9 @@ from evenhand.analyses.parity.classification import compare_decisions
 from evenhand.analyses.parity.counting import count_rows, find_origin
 from evenhand.analyses.parity.ll144 import impact_tables
 from evenhand.analyses.parity.metrics import METRICS
-from evenhand.analyses.parity.notes import method_notes
+from evenhand.analyses.parity.notes import absence_notes, batch_notes, method_notes
 from evenhand.analyses.parity.options import Options
-from evenhand.analyses.parity.ranking import rank_scores, select_top, top_note
+from evenhand.analyses.parity.ranking import rank_scores, select_top, top_note, unfavourable_score_notes
 from evenhand.analyses.parity.regression import compare_amounts
 from evenhand.analyses.parity.result import ParityResult, Scores, count
 from evenhand.analyses.parity.scores import Scored, describe_scores, rounding_note
@@ -35,6 +35,8 @@ def run(subject: Subject, options: Options) -> ParityResult:
     subject.progress(0, "Counting outcomes by group")
     ll144 = options.ll144 or options.ll144_exclude_small
     reader = DecisionReader.of(subject, scores_suffice=ll144, ranked=options.top is not None)
+    if reader.column in options.given:
+        raise InputError(f"'{reader.column}' holds the decisions, so holding it fixed with --given hides every gap.")
     ranks = rank_scores(subject, reader) if ll144 or options.top else None
     top = select_top(ranks, options.top, not options.sampled) if options.top else None
     reader = reader if top is None else replace(reader, threshold=top.threshold)
@@ -55,6 +57,9 @@ def run(subject: Subject, options: Options) -> ParityResult:
         fields["notes"] += rounding
     undecided = everyone.sums["rows"].sum() - tally.sums["rows"].sum()
     notes = [*subject.notes(None, attributes), *fields.pop("notes"), *([top_note(top)] if top else [])]
+    if ranks is not None and coded is not None and coded.outcomes.positive not in coded.outcomes.favourable:
+        notes += unfavourable_score_notes(top is not None, ll144)
+    notes += absence_notes(sensitive, splits) + batch_notes(subject.source, reader.decider, tally.sums["rows"].sum())
     verdicts = _verdicts(fields)
     result = ParityResult(
         **fields,
