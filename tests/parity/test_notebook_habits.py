@@ -190,3 +190,13 @@ def test_model_files_of_one_name_are_told_apart_by_their_paths(tmp_path):
         path.parent.mkdir()
         joblib.dump(DummyClassifier().fit(TABLE[["score"]], TABLE.truth), path)
     assert list(compare(model=paths)[0]) == list(map(str, paths))
+
+
+def test_quartiles_of_narrow_floats_are_the_values_as_written():
+    table = pd.DataFrame({"dose": (np.arange(16) / 10).astype("float32"), "given": [0, 1] * 8})
+    groups = audit(table, sensitive="dose", label="given").groups
+    assert [(*it.group, it.n) for it in groups[:2]] == [("under 0.4", 4), ("0.4 to under 0.8", 4)]
+
+
+def test_sparse_scores_are_cut_like_others():
+    assert selected(audit(TABLE.astype({"score": "Sparse[float]"}), prediction="score", threshold=0.7)) == [1, 3]

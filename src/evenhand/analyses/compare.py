@@ -18,7 +18,7 @@ from evenhand.analyses.progress import Listener, Progress
 from evenhand.analyses.result import Record
 from evenhand.analyses.result import Result as BaseResult
 from evenhand.analyses.subject import Subject
-from evenhand.data.columns import as_numbers, is_number, require_columns
+from evenhand.data.columns import is_number, require_columns
 from evenhand.data.source import S, Source
 from evenhand.errors import InputError
 from evenhand.stats.estimate import Verdict
@@ -121,10 +121,15 @@ def _audit(rows: Source, given: dict[str, Any]) -> parity.Result:
     return result
 
 
+def _count_scores(column: pd.Series) -> int:
+    """The numbers that no yes-or-no decision is written as."""
+    values = pd.to_numeric(column.astype(object), errors="coerce").dropna()
+    return int((~values.astype(float).isin([-1, 0, 1])).sum())
+
+
 def _gives_decisions(subject: Subject) -> bool:
     if (column := subject.options.prediction) is not None:
-        cells = as_numbers(subject.source.spread([column])[column])
-        return not is_number(cells) or set(cells.dropna()) <= {-1, 0, 1}
+        return not subject.source.reduce(lambda part: _count_scores(part[column]), [column])
     try:
         return subject.decider.head == "labels"
     except InputError:

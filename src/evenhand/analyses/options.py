@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ from evenhand.models.base import OutputType
 
 Chosen = TypeVar("Chosen", bound="Options")
 
+_COLUMN_ROLES = ("sensitive", "label", "prediction", "weight", "given")
 _MOST_NAMES = 20
 
 
@@ -90,7 +91,7 @@ class Options(BaseModel):
         for name in given.keys() - cls.model_fields.keys():
             nearest = difflib.get_close_matches(name, cls.model_fields, n=1)
             raise InputError(f"There is no option '{name}'." + (f" Did you mean '{nearest[0]}'?" if nearest else ""))
-        for name in ("sensitive", "label", "prediction", "weight", "given"):
+        for name in _COLUMN_ROLES:
             most = _MOST_NAMES if getattr(given.get(name), "name", None) is None else 0
             if isinstance(value := given.get(name), pd.Series | pd.DataFrame | np.ndarray) and len(value) > most:
                 raise InputError(f"{name} takes a column's name, not its values. Put them in the data, and name that.")
@@ -104,10 +105,12 @@ class Options(BaseModel):
 
     def narrowed(self, kind: type[Chosen], **changes: Any) -> Chosen:
         """These options as another class takes them, with its own defaults for whatever was not set."""
-        if isinstance(self, kind) and not changes:
-            return cast(Chosen, self)
+        options: Any = self
+        if isinstance(options, kind) and not changes:
+            return options
         shared = {name: getattr(self, name) for name in self.model_fields_set if name in kind.model_fields}
-        return kind.model_construct(**(shared | changes))
+        options = kind.model_construct(**(shared | changes))
+        return options
 
 
 class WeightOptions(Options):

@@ -74,8 +74,11 @@ def is_identifier(column: pd.Series) -> bool:
 
 def stored_numbers(column: pd.Series, role: str) -> np.ndarray:
     """Numbers in the column's own precision, so that a float32 0.7 reaches a threshold or an edge of 0.7."""
-    narrow = column.dtype.kind == "f" and column.dtype.itemsize == 4
-    return numbers(column, role).astype(np.float32 if narrow else float, copy=False)
+    return numbers(column, role).astype(precision(column), copy=False)
+
+
+def precision(column: pd.Series) -> type[np.floating]:
+    return np.float32 if column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) == 4 else np.float64
 
 
 def bin_numbers(column: pd.Series, edges: Sequence[float], role: str) -> np.ndarray:

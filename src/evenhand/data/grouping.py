@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.columns import bin_numbers, is_number, numbers
+from evenhand.data.columns import bin_numbers, is_number, numbers, precision
 from evenhand.data.groups import (
     MAX_GROUPS,
     MAX_UNBINNED,
@@ -84,8 +84,9 @@ class Grouping:
             return binned_attribute(name, cells, edges, chosen=name in self.bins)
         order = self.source.category_order(name)
         if order is None and name not in self.merge and _holds_many_numbers(cells, name in self.held_fixed):
-            values = numbers(pd.Series(cells, name=name), "--sensitive")
-            return binned_attribute(name, cells, quartile_edges(Ranks(values, weights)), chosen=False)
+            column = pd.Series(cells, name=name)
+            quartiles = quartile_edges(Ranks(numbers(column, "--sensitive"), weights), precision(column))
+            return binned_attribute(name, cells, quartiles, chosen=False)
         return listed_attribute(name, cells, weights, self.merge.get(name, ()), order)
 
     def _stream_quartiles(self, name: str) -> list[float]:
@@ -96,7 +97,8 @@ class Grouping:
         def select(part: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
             return numbers(part[name], "--sensitive"), read_weights(part[weight]) if weight else None
 
-        return quartile_edges(Ranks.of(self.source, [name, *filter(None, [weight])], select))
+        ranks = Ranks.of(self.source, [name, *filter(None, [weight])], select)
+        return quartile_edges(ranks, precision(self.source.head([name])[name]))
 
 
 def read_weights(column: pd.Series) -> np.ndarray:

@@ -112,10 +112,11 @@ def binned_attribute(name: str, cells: np.ndarray, edges: Sequence[float], chose
     return Attribute(name, groups, edges=tuple(edges), code_by_bin=codes, notes=(note,))
 
 
-def quartile_edges(ranks: Ranks) -> list[float]:
+def quartile_edges(ranks: Ranks, stored: type[np.floating] = np.float64) -> list[float]:
     """Observed values at the quartiles. One that falls on the minimum moves up, so that no bin is empty."""
     places = [ranks.at(ranks.total * quarter / 4) for quarter in (1, 2, 3)]
-    return sorted({place.value if place.below else ranks.at(place.equal).value for place in places})
+    edges = {place.value if place.below else ranks.at(place.equal).value for place in places}
+    return sorted(float(str(stored(edge))) for edge in edges)  # A float32 3.3 is not shown as 3.299999952.
 
 
 def too_many_groups(name: str) -> InputError:
