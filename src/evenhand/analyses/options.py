@@ -105,12 +105,12 @@ class Options(BaseModel):
 
     def narrowed(self, kind: type[Chosen], **changes: Any) -> Chosen:
         """These options as another class takes them, with its own defaults for whatever was not set."""
-        options: Any = self
-        if isinstance(options, kind) and not changes:
-            return options
+        same: Any = self
+        if isinstance(same, kind) and not changes:
+            return same
         shared = {name: getattr(self, name) for name in self.model_fields_set if name in kind.model_fields}
-        options = kind.model_construct(**(shared | changes))
-        return options
+        construct: Any = kind.model_construct
+        return construct(**(shared | changes))
 
 
 class WeightOptions(Options):

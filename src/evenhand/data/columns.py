@@ -98,7 +98,10 @@ def numbers(column: pd.Series, role: str) -> np.ndarray:
                     f"Column '{column.name}' ({role}) must hold numbers, but holds '{cell}'. "
                     "Correct it, or name it with --missing if it marks a blank."
                 )
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    if np.isinf(values).any():
+    if isinstance(column.dtype, np.dtype):
+        values = column.to_numpy(dtype=float, copy=True)
+    else:
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    if column.dtype.kind not in "iub" and np.isinf(values).any():
         raise InputError(f"Column '{column.name}' ({role}) holds an infinite value. Correct it or leave it blank.")
     return values
