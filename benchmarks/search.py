@@ -3,7 +3,7 @@
 Both sides draw from the bounds that DICE published. The random side is a bare loop: whole batches of integers straight
 into the module, at whichever batch size is fastest, with no check for repeats and no record of its cases. The search
 is timed twice: as the whole call of `evenhand.search`, which also reads the table, draws its own baseline, re-checks
-and describes its cases; and as its two phases alone. Each time is the best of three, with the sides taking turns.
+and describes its cases; and as its two phases alone. Each time is the best of seven, with the sides taking turns.
 """
 
 import time
@@ -69,7 +69,7 @@ def on_network(name: str, attribute: str) -> Iterator[Figure]:
 
     result, by_chance = search(), random_cases(network, bounds, attribute, 8192)
     randoms = [partial(random_cases, network, bounds, attribute, batch) for batch in (2048, 8192)]
-    whole, *others = best_times(search, *randoms, rounds=3)
+    whole, *others = best_times(search, *randoms, rounds=7)
     pace, pair = by_chance / min(others), f"{name} by {attribute}"
     target = {"sex": 15, "race": 5, "age": 5}[attribute] if name == "census" else None
     yield Figure(

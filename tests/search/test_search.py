@@ -165,8 +165,6 @@ DOMAINS = {
 
 @pytest.mark.parametrize("name", DOMAINS)
 def test_a_domain_narrows_and_freezes(name, tmp_path):
-    if name.endswith("toml"):
-        pytest.importorskip("tomllib")
     (tmp_path / name).write_text(DOMAINS[name])
     search(domain=tmp_path / name, cases=tmp_path / "cases.csv", budget=1000)
     rows = read_rows(tmp_path / "cases.csv")

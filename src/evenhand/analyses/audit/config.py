@@ -1,32 +1,20 @@
 """Options kept in a file."""
 
-import json
 import re
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from evenhand.analyses.option_types import OptionSpec
+from evenhand.analyses.settings_file import read_settings
 from evenhand.errors import InputError
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 _IMPORTED_FUNCTION = re.compile(r"(?!.*\.py:)[\w.]+:[\w.]+")
 
 
 def read_config(path: Path, specs: Iterable[OptionSpec]) -> dict[str, Any]:
     """Keys are option names, and `data`. Paths are taken from the file's own folder."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        stored = json.loads(text) if path.suffix.lower() == ".json" else tomllib.loads(text)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot read the config file {path}: {error}. It must be TOML, or JSON named .json."
-        ) from error
+    stored = read_settings(path, "--config")
     if not isinstance(stored, dict):
         raise InputError(f"The config file {path} must map option names to their values.")
     if path.name == "pyproject.toml":

@@ -1,6 +1,5 @@
 """`--domain`: the ranges, values and frozen columns to which a user confines a search."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from evenhand.analyses.option_types import Cell
+from evenhand.analyses.settings_file import read_settings
 from evenhand.data.columns import require_columns
 from evenhand.data.reading import ReadOptions, TableFile
 from evenhand.data.values import meaning, plain, quoted, show
@@ -105,20 +105,9 @@ def _limit(name: str, given: Any) -> Limit:
 
 
 def _read_file(path: Path) -> Any:
-    suffix = path.suffix.lower()
-    if suffix not in (".json", ".toml"):
-        return TableFile(path, ReadOptions()).read()
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        if suffix == ".json":
-            return json.loads(text)
-        import tomllib
-
-        return tomllib.loads(text)
-    except ImportError as error:
-        raise InputError("Reading TOML needs Python 3.11. Write --domain as JSON.") from error
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path} (--domain): {error}. Correct the file.") from error
+    if path.suffix.lower() in (".json", ".toml"):
+        return read_settings(path, "--domain")
+    return TableFile(path, ReadOptions()).read()
 
 
 def _from_table(table: pd.DataFrame) -> dict[str, dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Scoring every variant of a batch of candidates, and measuring how near each is to a flip."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -51,7 +51,7 @@ class Scored:
 
     @property
     def _parts(self) -> list[np.ndarray]:
-        return [getattr(self, part.name) for part in fields(self)]
+        return list(vars(self).values())
 
     @classmethod
     def join(cls, batches: Sequence["Scored"]) -> "Scored":
