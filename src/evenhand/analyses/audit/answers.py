@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from evenhand.analyses.audit.following import gap_target
 from evenhand.analyses.audit.result import Answer, AuditResult
 from evenhand.analyses.explain.sentences import leading_gaps, least_size
 from evenhand.analyses.parity.result import ParityResult
 from evenhand.analyses.parity.sentences import figures_clause, severity, worst_findings
+from evenhand.analyses.repair.sentences import cautions
 from evenhand.analyses.scan.sentences import proxy_sentence
 from evenhand.data.values import describe_group
-from evenhand.wording import listed
+from evenhand.wording import counted, listed
 
 # A feature that carries less than this share of a gap is not named.
 _MINOR = 0.1
@@ -17,18 +19,18 @@ _MINOR = 0.1
 def answer_questions(audit: AuditResult) -> list[Answer]:
     parts = audit.parts()
 
-    def absent(name: str) -> list[str]:
-        return [f"This was not examined. {audit.skipped.get(name, '')}".strip()]
+    def absent(name: str, what: str = "This") -> list[str]:
+        return [f"{what} was not examined. {audit.skipped.get(name, '')}".strip()]
 
     individuals = parts.get("flip") or parts.get("qid")
-    causes = _carriers(parts["explain"]) if "explain" in parts else []
+    causes = _carriers(parts["explain"]) if "explain" in parts else absent("explain", "What carries the gap")
     if "scan" in parts and parts["scan"].combined:
         causes.append(proxy_sentence(parts["scan"].proxies, parts["scan"].combined))
     texts = {
         "Is there a gap?": _gap(audit.parity),
         "Who is hit?": [*_hit(audit.parity), *(_individuals(individuals) if individuals else [])],
-        "Why?": causes or absent("explain"),
-        "What fixes it?": _fix(parts["repair"]) if "repair" in parts else absent("repair"),
+        "Why?": causes,
+        "What fixes it?": _fix(parts["repair"], audit.parity) if "repair" in parts else absent("repair"),
     }
     return [Answer(question=question, text=" ".join(sentences)) for question, sentences in texts.items()]
 
@@ -74,9 +76,14 @@ def _carriers(explain: Any) -> list[str]:
     return [f"The gap in scores between {sides} {through}."]
 
 
-def _fix(repair: Any) -> list[str]:
+def _fix(repair: Any, parity: ParityResult) -> list[str]:
+    if repair.chosen is None:
+        aim = gap_target(parity) if repair.target == "flips" else None
+        return [*repair.sentences[:2], *([f"The gap remains: --target {aim} tries to close it."] if aim else [])]
     before, after = (it.demographic_parity_difference for it in (repair.before, repair.after))
-    if repair.chosen is None or repair.target == "demographic_parity" or before is None or after is None:
-        return repair.sentences[: 1 if repair.chosen else 2]
-    gap = f"The widest gap in outcomes between groups goes from {100 * before:.1f} to {100 * after:.1f} points."
-    return [repair.sentences[0], gap]
+    said = [repair.sentences[0]]
+    if repair.target != "demographic_parity" and before is not None and after is not None:
+        said.append(
+            f"The widest gap in outcomes between groups goes from {100 * before:.1f} to {100 * after:.1f} points."
+        )
+    return [*said, *cautions(repair), f"These figures come from {counted(repair.rows.held_out, 'held-out row')}."]

@@ -5,6 +5,7 @@ from typing import Any
 
 from evenhand.analyses.audit.answers import answer_questions
 from evenhand.analyses.audit.baseline import compare_with, open_baseline
+from evenhand.analyses.audit.following import Following, has_two_deciders
 from evenhand.analyses.audit.gate import check_gate
 from evenhand.analyses.audit.held_out import surrogate_parity
 from evenhand.analyses.audit.options import Options
@@ -14,6 +15,7 @@ from evenhand.analyses.audit.result import PART_NAMES, AuditResult
 from evenhand.analyses.audit.score import compute_score
 from evenhand.analyses.subject import Subject
 from evenhand.data.images import PATH_COLUMN
+from evenhand.data.values import show
 from evenhand.errors import InputError
 
 _INTERRUPTED = "The audit was interrupted before this finished."
@@ -50,7 +52,7 @@ def _run_parts(subject: Subject, options: Options) -> tuple[dict[str, Any], dict
     names = [name for name in PART_NAMES if name != "surrogate_parity" or labels_alone]
     parts: dict[str, Any] = {}
     skipped: dict[str, str] = {}
-    interrupted = False
+    following, interrupted = Following(subject, options, parts), False
     for position, name in enumerate(names):
         if reason := _INTERRUPTED if interrupted else _ruled_out(name, subject, options):
             skipped[name] = reason
@@ -58,7 +60,8 @@ def _run_parts(subject: Subject, options: Options) -> tuple[dict[str, Any], dict
         try:
             with subject.progress.span(position / len(names), (position + 1) / len(names)):
                 subject.progress(0, f"Starting {name.replace('_', ' ')}")
-                parts[name] = _step(name)(subject, options.for_part(name if name in PARTS else "parity"))
+                its_subject, its_options = following.given_to(name)
+                parts[name] = _step(name)(its_subject, its_options.for_part(name if name in PARTS else "parity"))
             interrupted = getattr(parts[name], "stopped", None) == "interrupted"
         except (Exception, KeyboardInterrupt) as error:
             if name == "parity":
@@ -92,6 +95,16 @@ def _notes(parts: dict[str, Any], options: Options) -> list[str]:
     notes = ["The verdict is parity's. Each analysis has notes of its own."]
     if "surrogate_parity" in parts:
         notes.append("With labels alone, the verdict is about the labels, and the score is about the surrogate.")
+    if has_two_deciders(options):
+        notes.append(
+            f"Parity and scan's subgroups are about column '{options.prediction}', and all else is about the model. "
+            "They describe the same decisions only if the model made that column."
+        )
+    if (top := parts["parity"].top) is not None and len(parts) > 1:
+        used = "Scan uses" if has_two_deciders(options) else "The other analyses use"
+        notes.append(f"{used} the score at which --top cuts, {show(top.threshold)}, as a fixed threshold.")
+    if "repair" in parts and parts["repair"].target != options.target:
+        notes.append("No decision flips, so the repair aims at the gap between groups. --target chooses another aim.")
     if options.no_rows:
         notes.append("Individuals' data is left out, and no file of rows or cases is written.")
     return notes

@@ -27,8 +27,8 @@ def sentences(result: RepairResult) -> list[str]:
         f"This remedy is to {chosen.description}. The figures come from {rows}.{f1}"
         + _beside_hiding(result, chosen.remedy == "hide"),
     ]
-    if cautions := _cautions(result, chosen.within_limit):
-        lines.append(" ".join(cautions))
+    if warnings := [*cautions(result), *_remaining_gap(result)]:
+        lines.append(" ".join(warnings))
     if (attack := result.attack) is not None and (attack.before.found or attack.after.found):
         lines.append(
             f"A fresh search found {counted(attack.after.found, 'case')} among {attack.after.tried:,} candidates "
@@ -65,19 +65,33 @@ def _beside_hiding(result: RepairResult, is_hiding: bool) -> str:
     return f" Hiding alone leaves {_size(_of(hiding, result.target), result.target)}{accuracy}."
 
 
-def _cautions(result: RepairResult, within_limit: bool) -> list[str]:
+def cautions(result: RepairResult) -> list[str]:
+    """What speaks against the chosen remedy."""
     before, after, target = result.before, result.after, result.target
-    cautions = [] if within_limit else ["No remedy that helps kept 95% of F1, so this one costs more."]
+    found = []
+    if any(it.chosen and not it.within_limit for it in result.candidates):
+        found.append(
+            "On the validation rows, no remedy that helps was sure to keep 95% of F1, so this one may cost more."
+        )
     if (_of(after, target) or 0) >= (_of(before, target) or 0):
-        cautions.append("The gain seen on the validation rows did not hold on the held-out rows.")
-    worse = [
+        found.append("The gain seen on the validation rows did not hold on the held-out rows.")
+    if worse := _worse(result):
+        found.append(f"It raises {listed(worse)}.")
+    return found
+
+
+def _worse(result: RepairResult) -> list[str]:
+    before, after = result.before, result.after
+    return [
         f"the {name} {_movement(before, after, other)}"
         for other, name in TARGET_NAMES.items()
-        if other != target and (_of(after, other) or 0) - (_of(before, other) or 0) > _NOTABLE
+        if other != result.target and (_of(after, other) or 0) - (_of(before, other) or 0) > _NOTABLE
     ]
-    if worse:
-        cautions.append(f"It raises {listed(worse)}.")
-    elif target == "flips" and (after.intervals["demographic_parity_difference"].low or 0) > 0:
-        remaining = _size(after.demographic_parity_difference, "demographic_parity")
-        cautions.append(f"The groups' outcomes still differ by {remaining}: removing flips does not close that gap.")
-    return cautions
+
+
+def _remaining_gap(result: RepairResult) -> list[str]:
+    gap = result.after.intervals["demographic_parity_difference"]
+    if result.target != "flips" or not gap.low or _worse(result):
+        return []
+    remaining = _size(gap.value, "demographic_parity")
+    return [f"The groups' outcomes still differ by {remaining}: removing flips does not close that gap."]

@@ -1,0 +1,61 @@
+"""The parts of an audit describe the same decisions, and its remedy answers its own gap."""
+
+import numpy as np
+import pytest
+
+import evenhand
+from evenhand.data.synthetic import loan_book
+
+BOOK = loan_book(1000)
+ROLES = {"sensitive": "sex", "label": "repaid"}
+SLOW = ["search", "debug", "explain"]
+
+
+def marked_down(rows):
+    return (1 - rows.debt_ratio) * np.where(rows.sex == "male", 1, 0.9)
+
+
+def by_occupation(rows):
+    return 0.6 - rows.debt_ratio / 2 + 0.15 * rows.occupation.isin(["trades", "transport"])
+
+
+def test_flips_are_counted_at_the_cut_that_top_makes():
+    audit = evenhand.audit(BOOK, model=marked_down, top=200, skip=[*SLOW, "repair", "scan"], **ROLES)
+    cut = np.sort(marked_down(BOOK))[-200]
+    men, women = (marked_down(BOOK.assign(sex=sex)) >= cut for sex in ("male", "female"))
+    assert audit.flip.flipped == audit.qid.summary.flipped == (men != women).sum()
+    assert any("--top" in note for note in audit.notes)
+
+
+@pytest.mark.parametrize("model", [None, by_occupation])
+def test_a_ranked_column_of_scores_is_scanned(model):
+    options = {"prediction": "score", "top": 300, "skip": [*SLOW, "qid", "flip", "repair"], "proxy_flip": False}
+    audit = evenhand.audit(BOOK, model=model, slice_metric="unfavourable_rate", **options, **ROLES)
+    found = audit.scan.slices[0].all_rows
+    assert found.n * found.value + (1000 - found.n) * found.rest == pytest.approx(1000 - audit.parity.top.selected)
+    assert any("all else is about the model" in note for note in audit.notes) == (model is not None)
+
+
+def test_a_gap_without_flips_is_what_the_repair_aims_at():
+    options = {"model": by_occupation, "sensitive": "sex", "skip": [*SLOW, "scan"], "attack_budget": 0}
+    audit = evenhand.audit(BOOK, **options)
+    assert (audit.verdict, audit.flip.flipped, audit.repair.target) == ("disparity", 0, "demographic_parity")
+    assert "nothing to remove" not in audit.answers[-1].text
+
+    told = evenhand.audit(BOOK, target="flips", **options)
+    assert told.repair.target == "flips"
+    assert "The gap remains: --target demographic_parity" in told.answers[-1].text
+
+
+def test_the_opening_says_what_the_remedy_makes_worse():
+    # The labels favour men as the model does, so hiding sex must widen the gap in errors.
+    book = BOOK.assign(repaid=(marked_down(BOOK) >= 0.65).astype(int))
+    audit = evenhand.audit(book, model=marked_down, threshold=0.65, skip=[*SLOW, "scan"], attack_budget=0, **ROLES)
+    raised = 100 * audit.repair.after.equalized_odds_difference
+    assert f"raises the equalized odds gap from 0.0 points to {raised:.1f} points" in audit.answers[-1].text
+    assert "200 held-out rows" in audit.answers[-1].text
+
+
+def test_a_proxy_is_not_given_as_the_cause_when_none_was_sought():
+    audit = evenhand.audit(BOOK, model=marked_down, skip=[*SLOW, "repair"], feature=["sex", "debt_ratio"], **ROLES)
+    assert audit.answers[2].text.startswith("What carries the gap was not examined.")
