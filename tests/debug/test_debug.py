@@ -280,7 +280,7 @@ def test_a_pipeline_is_debugged_through_a_mimic_that_shares_its_bias():
     female, male = (pipeline.predict_proba(book.assign(sex=sex))[:, 1] for sex in ("female", "male"))
     assert result.score_change.value == pytest.approx(np.abs(male - female).mean(), rel=0.05)
     assert result.surrogate.agreement > 0.95
-    assert "surrogate" in result.sentences[0]
+    assert "surrogate that mimics the model" in result.sentences[0]
     assert any("mimic" in note for note in result.notes)
 
 

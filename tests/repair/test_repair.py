@@ -94,6 +94,15 @@ def test_a_function_gets_a_recipe_and_needs_no_labels(tmp_path):
     assert result.after.accuracy is None is result.after.equalized_odds_difference and result.after.flip_rate == 0
     assert json.loads((tmp_path / "recipe.json").read_text())["set"]["sex"] in ("female", "male")
     assert blocks(result)
+    with pytest.raises(evenhand.InputError, match="settings of a repair, and no model"):
+        evenhand.flip(applicants(), model=tmp_path / "recipe.json", sensitive="sex")
+
+
+def test_a_recipe_never_takes_the_place_of_the_data(tmp_path):
+    BOOK.to_json(tmp_path / "book.json", orient="records", lines=True)
+    model = LogisticRegression().fit(BOOK[["debt_ratio"]], BOOK.repaid)
+    with pytest.raises(evenhand.InputError, match=r"book\.json, which this run reads"):
+        repair(tmp_path / "book.json", model, out=tmp_path / "book.pkl")
 
 
 def test_a_blind_model_is_left_alone():

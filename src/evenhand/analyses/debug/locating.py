@@ -88,7 +88,9 @@ def _examine(result: DebugResult, subject: Subject, options: DebugOptions, varia
     result.layers = [ranking.describe_layer(*each, len(changes)) for each in zip(layers, sums, strict=True)]
     result.strongest = ranking.strongest(result.layers)
     scale = float(np.ptp(decider.predict_matrix(people).values)) if decider.regression else 1
-    result.sentences = ranking.sentences(result, scale)
+    result.sentences = ranking.sentences(
+        result, scale, mimic=subject.model is not None and result.surrogate is not None
+    )
     result.notes += [*_notes(result, variants, subject.sample.total, options.seed), *stop.notes]
 
 

@@ -46,10 +46,11 @@ def strongest(layers: list[HiddenLayer]) -> list[Suspect]:
     return sorted(suspects, key=lambda suspect: -float(f"{suspect.effect.value:.5g}"))[:_STRONGEST]
 
 
-def sentences(result: DebugResult, scale: float = 1) -> list[str]:
+def sentences(result: DebugResult, scale: float = 1, mimic: bool = False) -> list[str]:
     """`scale` is the range of the scores."""
     names, whole = listed(result.attributes), result.score_change.value
     network = "the model" if result.surrogate is None else "the surrogate"
+    network += " that mimics the model" if mimic else ""
     if not whole or whole < _NEGLIGIBLE * scale:
         alike = "almost the same, on average, for the" if whole else "the same for all"
         found = [f"In {network}, changing only {names} left {result.score} {alike} {result.rows:,} people tested."]

@@ -14,7 +14,7 @@ from evenhand.analyses.repair.bench import Bench, Part
 from evenhand.analyses.repair.choosing import USUAL_F1, Judge, Merit, Remedy, choose
 from evenhand.analyses.repair.figures import SMALL_GROUP, figures
 from evenhand.analyses.repair.result import DEFINITIONS, Attack, Candidate, Figures, RepairResult, Rows, Target
-from evenhand.analyses.repair.saving import save_wrapped, wrapped_path
+from evenhand.analyses.repair.saving import recipe_path, save_wrapped, wrapped_path
 from evenhand.analyses.repair.sentences import sentences
 from evenhand.analyses.repair.wrapping import wrapping_remedies
 from evenhand.analyses.search.hunt import Hunt
@@ -54,7 +54,9 @@ def run(subject: Subject, options: Options) -> RepairResult:
     require_new_file(options.out, "--out", subject)
     original, is_network = _original(subject, options)
     path = options.out if is_network or options.out is None else wrapped_path(options.out, original)
-    require_new_file(path, "--out", subject)
+    if path is not None and not is_network:
+        for each in (path, recipe_path(path)):
+            require_new_file(each, "--out", subject)
     variants = Variants.of(subject, original)
     bench, stop = Bench.of(subject, variants, options.seed), Stopper(options.time_limit)
     judge = Judge(bench.validation, options.target)

@@ -24,6 +24,11 @@ def wrapped_path(path: Path, original: Decider) -> Path:
     """Where the repair of a model that is no network goes. It never takes a suffix that promises another format."""
     if _is_estimator(original):
         return path if path.suffix.lower() in _PICKLES else path.with_suffix(".pkl")
+    return recipe_path(path)
+
+
+def recipe_path(path: Path) -> Path:
+    """Where the settings go, for a model that cannot be saved with them inside it."""
     return path.with_suffix(".json")
 
 
@@ -40,13 +45,16 @@ def save_wrapped(path: Path, remedy: Remedy, original: Decider, trial: pd.DataFr
             with replacing(path) as scratch:
                 scratch.write_bytes(content)
             return path, [f"{path.name} is a scikit-learn model, which pickle.load or joblib.load opens.", *notes]
-    path = path.with_suffix(".json")
+    path = recipe_path(path)
     recipe = {
         "set": {name: plain(value) for name, value in remedy.fixed.items()},
         "threshold": remedy.decider.threshold,
     }
     write_text(path, json.dumps(recipe, indent=2) + "\n")
-    return path, [f"The model cannot be saved with the remedy inside it, so {path.name} holds the settings to apply."]
+    return path, [
+        f"The model cannot be saved with the remedy inside it, so {path.name} is no model: it holds the inputs to set "
+        "and the threshold."
+    ]
 
 
 def _decides_alike(content: bytes, remedy: Remedy, original: Decider, trial: pd.DataFrame) -> bool:

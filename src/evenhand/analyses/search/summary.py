@@ -60,7 +60,8 @@ def sentences(result: SearchResult, scorer: Scorer) -> list[str]:
     if result.found:
         lines = [
             f"The search found {counted(result.found, 'case')} in which the {model}'s {effect} with {attributes} "
-            f"alone, among {among}; they descend from {counted(result.origins, 'real row')}."
+            f"alone, among {among}; {'it descends' if result.found == 1 else 'they descend'} "
+            f"from {counted(result.origins, 'real row')}."
         ]
     else:
         lines = [f"The search found no case in which the {model}'s {effect} with {attributes} alone, among {among}."]

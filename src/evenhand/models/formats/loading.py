@@ -106,6 +106,11 @@ def _loader(path: Path) -> Loader:
         return _load_keras
     if start.startswith((b"tree\n", b"tree\r")):
         return _load_lightgbm
+    if re.match(rb'\s*\{\s*"set"\s*:', start):
+        raise InputError(
+            f"{path.name} holds the settings of a repair, and no model. Write a function that sets those inputs and "
+            "calls the original model, and pass --model file.py:function, with any threshold as --threshold."
+        )
     if start.lstrip().startswith((b"{", b"binf")):
         return _load_xgboost
     if name.endswith(".onnx") or start.startswith(b"\x08"):
