@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import fisher_exact
 
@@ -121,3 +122,11 @@ def test_an_unknown_favourable_outcome_is_asked_for_and_the_proxies_are_kept():
     table = decisions(300, 0).assign(decision=lambda rows: rows.decision.map({0: "red", 1: "blue"}))
     result = scan(table, label=None)
     assert result.proxies and not result.slices and "'blue' or 'red'? Name it with --favourable" in result.sentences[-1]
+
+
+def test_amounts_with_no_model_are_not_called_predictions():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"sex": random.choice(["f", "m"], 400), "job": random.choice(list("abcd"), 400)})
+    table["pay"] = random.normal(100, 5, 400) - 30 * (table.job == "d")
+    result = evenhand.scan(table, sensitive="sex", label="pay", slice_metric="low_prediction", proxy_flip=False)
+    assert result.sentences[0].startswith("Where job is d, the mean of pay is ")

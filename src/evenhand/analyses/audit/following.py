@@ -20,8 +20,9 @@ class Following:
 
     def given_to(self, name: str) -> tuple[Subject, Options]:
         subject, options = self._cut if self._shares_cut(name) else (self._subject, self._options)
-        if name == "repair" and "target" not in options.model_fields_set and self._nothing_flips():
-            options = options.model_copy(update={"target": gap_target(self._parts["parity"]) or options.target})
+        free = name == "repair" and "target" not in options.model_fields_set
+        if free and self._nothing_flips() and (target := gap_target(self._parts["parity"])):
+            options = options.model_copy(update={"target": target})
         return subject, options
 
     def _shares_cut(self, name: str) -> bool:

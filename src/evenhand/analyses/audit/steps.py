@@ -103,7 +103,7 @@ def _notes(parts: dict[str, Any], options: Options) -> list[str]:
     if (top := parts["parity"].top) is not None and len(parts) > 1:
         used = "Scan uses" if has_two_deciders(options) else "The other analyses use"
         notes.append(f"{used} the score at which --top cuts, {show(top.threshold)}, as a fixed threshold.")
-    if "repair" in parts and parts["repair"].target != options.target:
+    if "repair" in parts and parts["repair"].target != options.for_part("repair").target:
         notes.append("No decision flips, so the repair aims at the gap between groups. --target chooses another aim.")
     if options.no_rows:
         notes.append("Individuals' data is left out, and no file of rows or cases is written.")

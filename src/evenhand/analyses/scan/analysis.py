@@ -44,7 +44,10 @@ def run(subject: Subject, options: ScanOptions) -> ScanResult:
     notes = [*subject.notes(), *sample.notes, *result.notes]
     notes += [f"Each row counts once here: {subject.weight} is not used as a weight."] if subject.weight else []
     notes += [f"{_PARTS[part]}. {reason}" for part, reason in result.absent.items()]
-    return result.model_copy(update={"sentences": _sentences(result), "notes": list(dict.fromkeys(notes))})
+    label = options.label if options.model is None and options.prediction is None else None
+    if label and result.slices:
+        notes.append(f"With no model or predictions, the subgroups' outcomes or predictions are the values of {label}.")
+    return result.model_copy(update={"sentences": _sentences(result, label), "notes": list(dict.fromkeys(notes))})
 
 
 def _features_and_rows(subject: Subject, options: ScanOptions) -> tuple[list[str], Sample]:
@@ -56,13 +59,13 @@ def _features_and_rows(subject: Subject, options: ScanOptions) -> tuple[list[str
     return features, draw_sample(subject.source, subject.source.columns, options.max_rows, options.seed)
 
 
-def _sentences(result: ScanResult) -> list[str]:
+def _sentences(result: ScanResult, label: str | None) -> list[str]:
     """Findings come first. A subgroup with poor outcomes may simply be less qualified, so it follows the others."""
     said: list[tuple[float, str]] = []
     if result.slices_searched:
         worst = next((found for found in result.slices if found.verdict == "disparity"), None)
         weight = 0 if worst is None else 0.5 if worst.metric in OUTCOMES else 1
-        said.append((weight, slice_sentence(result.slices, result.outcome)))
+        said.append((weight, slice_sentence(result.slices, result.outcome, label)))
     elif reason := result.absent.get("slices"):
         said.append((-1, f"{_PARTS['slices']}. {reason}"))
     if result.combined:

@@ -53,7 +53,8 @@ def flip_sentence(flip: ProxyFlip, outcome: str | None, surrogate: bool) -> str:
     )
 
 
-def slice_sentence(slices: list[Slice], outcome: str | None) -> str:
+def slice_sentence(slices: list[Slice], outcome: str | None, label: str | None) -> str:
+    """`label` names the column that stands in for predictions, where there are none."""
     confirmed = [found for found in slices if found.verdict == "disparity"]
     if not confirmed:
         return "Held-out rows confirm no subgroup as faring worse than the rest."
@@ -61,6 +62,7 @@ def slice_sentence(slices: list[Slice], outcome: str | None) -> str:
     assert worst.value is not None and worst.rest is not None
     written = percent if worst.metric in RATES else number
     measure = f"share who miss {outcome}" if worst.metric == "unfavourable_rate" else METRIC_NAMES[worst.metric]
+    measure = f"mean of {label}" if label and worst.metric not in RATES else measure
     more = f" It ranks first of {len(confirmed)} confirmed subgroups." if len(confirmed) > 1 else ""
     more += f" {OUTCOMES_CAVEAT}" if worst.metric in OUTCOMES else ""
     return (
