@@ -1,0 +1,30 @@
+"""Results that a released Evenhand stored still open whole. These fixtures are never regenerated."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import evenhand
+from evenhand.analyses.stored import KINDS
+from evenhand.report.html import render_report
+
+RESULTS = Path(__file__).parents[1] / "fixtures" / "results"
+
+
+def holds(now, stored):
+    """Whether all that was stored is still there. Later releases may add keys."""
+    if isinstance(stored, dict):
+        return all(key in now and holds(now[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds, now, stored))
+    return now == stored
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_stored_result_opens_whole_and_can_be_shown(kind):
+    path = RESULTS / f"{kind}.json"
+    result = evenhand.load_result(path)
+    assert holds(result.model_dump(mode="json"), json.loads(path.read_text(encoding="utf-8")))
+    assert not result.to_frame().empty
+    assert "<table" in render_report(result)
