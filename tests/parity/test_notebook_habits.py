@@ -126,9 +126,14 @@ def test_department_codes_are_each_held_fixed():
     assert [it.standardised_rate for it in result.groups] == pytest.approx([0.5, 0.5])
 
 
-def test_one_column_as_label_and_prediction_claims_no_perfect_error_rates():
+def test_one_column_as_label_and_prediction_is_audited_as_asked_with_a_warning():
     result = audit(prediction="decision", label="decision")
-    assert (selected(result), result.accuracy, result.metrics) == ([1, 3], None, ["disparate_impact"])
+    assert (selected(result), result.accuracy) == ([1, 3], 1)
+    assert any("both prediction and label" in note for note in result.notes)
+
+
+def test_amounts_with_no_prediction_are_not_called_predictions():
+    assert audit(label="score").sentences[1].startswith("The mean of score is 0.4 for sex = f")
 
 
 def test_pandas_values_name_groups():

@@ -59,9 +59,9 @@ class DecisionReader:
         column = options.prediction or options.label
         if column is None:
             raise InputError("There is nothing to audit. Give --prediction, --model or --label.")
-        label = None if options.label == column else options.label
+        label = options.label if options.prediction else None
         head = {name: as_numbers(it) for name, it in subject.source.spread([column, *filter(None, [label])]).items()}
-        if options.label == column and not ranked and head[column].nunique() == 2 and _is_share(threshold):
+        if options.prediction is None and not ranked and head[column].nunique() == 2 and _is_share(threshold):
             threshold = None  # Such labels are decisions already; the threshold is for a surrogate's probabilities.
         scored, amounts = is_continuous(head[column]), options.output_type == "regression"
         if options.output_type is None and label is not None:
@@ -70,7 +70,7 @@ class DecisionReader:
         if scored and threshold is None and options.output_type is not None:
             threshold = _OWN_THRESHOLDS.get(options.output_type)
         elif scored and threshold is None and not amounts:
-            if options.label != column and not scores_suffice:
+            if options.prediction is not None and not scores_suffice:
                 raise InputError(
                     f"Column '{column}' holds scores, not decisions. Pass --threshold or --top to say who is "
                     "selected, or --output-type regression if they are predicted amounts."
@@ -171,7 +171,7 @@ class DecisionReader:
         if self.options.prediction is None:
             return [f"There is no model or prediction, so the labels in {self.column} are audited as the decisions."]
         if self.options.prediction == self.options.label:
-            return [f"{self.column} is named as both prediction and label, so it is audited as the decisions alone."]
+            return [f"{self.column} is named as both prediction and label, so its errors are 0 and say nothing."]
         unused = ", not from the model" if self.options.model is not None else ""
         return [f"Predictions are read from the column {self.column}{unused}."]
 

@@ -36,11 +36,12 @@ def compare_amounts(splits: Sequence[Split], reader: DecisionReader, origin: flo
     chosen = choose_metrics(options, list(measures[0]), ("mean_prediction", "mean_absolute_error"))
     comparer = Comparer(options, chosen, sum(split.pairs for split in splits), scale, low_is_good)
     outcome = str(reader.label or reader.column or "the outcome")
+    context = Context(outcome, outcome, options.given, options.prediction is None and options.model is None)
     groups, findings = [], []
     for split, own in zip(splits, measures, strict=True):
         groups += _groups(split, own, options)
         cautious = {name: _cautious(measure) for name, measure in own.items()}
-        findings += comparer.findings(split, cautious, Context(outcome, outcome, options.given), None)
+        findings += comparer.findings(split, cautious, context, None)
     notes = [
         *reader.notes,
         f"The predictions are amounts, and {'low' if low_is_good else 'high'} ones are taken to be favourable "

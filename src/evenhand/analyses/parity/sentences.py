@@ -30,6 +30,7 @@ class Context:
     favourable: str
     positive: str
     given: Sequence[str]
+    labels_alone: bool = False
 
 
 def finding_sentence(finding: Finding, context: Context) -> str:
@@ -60,7 +61,7 @@ def figures_clause(finding: Finding) -> str:
 def _measure_name(measure: str, context: Context) -> str:
     if measure == "selection_rate":
         return f"share who get {context.favourable}"
-    name = METRICS[measure].name.lower()
+    name = "mean" if context.labels_alone else METRICS[measure].name.lower()
     return f"{name} ({context.positive} as positive)" if measure in RATE_CELLS else f"{name} of {context.positive}"
 
 
