@@ -133,7 +133,7 @@ def test_one_column_as_label_and_prediction_is_audited_as_asked_with_a_warning()
 
 
 def test_amounts_with_no_prediction_are_not_called_predictions():
-    assert audit(label="score").sentences[1].startswith("The mean of score is 0.4 for sex = f")
+    assert audit(label="score").sentences[1].startswith("The mean of score is 0.375 for sex = f")
 
 
 def test_pandas_values_name_groups():

@@ -90,7 +90,9 @@ def compare(data: Any, progress: Listener | None = None, **given: Any) -> Compar
     """`model` is a list, or a dictionary from name to model. `prediction` is a list of columns."""
     models = _named(given.pop("model", None))
     options = Options.parse(given)
-    entries = [(name, {"model": it}) for name, it in models] + [(it, {"prediction": it}) for it in options.prediction]
+    entries: list[tuple[str, dict[str, Any]]] = [(name, {"model": it}) for name, it in models]
+    # The labels may stand beside the others as a baseline, which has no accuracy.
+    entries += [(it, {"prediction": None if it == options.label else it}) for it in options.prediction]
     if len(entries) < 2:
         raise InputError("A comparison needs at least two of --model and --prediction. Repeat either.")
     if clash := [name for name, _ in models if name in options.prediction]:
