@@ -13,6 +13,8 @@ Guide = Callable[[Scored, np.random.Generator], np.ndarray]
 
 _GUIDED_ROUNDS = 5
 _BLIND_ROUNDS = 8
+# Once this share of the starts flips, the budget is better spent around them.
+_ENOUGH = 0.3
 _HALVINGS = 14
 _PARTNERS = 4
 _SURVIVING = 0.6
@@ -24,6 +26,7 @@ _FEWEST_SHARPENED = 12
 _MOVES_A_CHILD = 2
 _GREED = 2
 _EVENNESS = 4
+_WHOLE_GAP = 0.99
 
 
 def climb(ledger: Ledger, starts: Scored, guide: Guide | None, random: np.random.Generator) -> Scored:
@@ -35,7 +38,7 @@ def climb(ledger: Ledger, starts: Scored, guide: Guide | None, random: np.random
         hits.append(_bisect(ledger, climbers.best(climbers.depth, len(climbers) // 3 + 1), starts, random))
         climbers = climbers[~np.isin(climbers.origins, hits[-1].origins)]
     for _ in range(_BLIND_ROUNDS if guide is None else _GUIDED_ROUNDS):
-        if not len(climbers):
+        if not len(climbers) or sum(map(len, hits)) >= _ENOUGH * len(starts):
             break
         if guide is None:
             climbers = climbers.best(climbers.depth, int(len(climbers) * _SURVIVING) + 1)
@@ -100,6 +103,8 @@ def sharpen(ledger: Ledger, pool: Scored, random: np.random.Generator) -> Scored
         return elite
     moves = Moves(ledger.space, greed=_GREED)
     for _ in range(rounds):
+        if _at_the_limit(ledger, elite):
+            break
         parents = np.arange(each_round) % len(elite)
         codes = elite.codes[parents]
         kinds = np.stack([moves.make(codes, random) for _ in range(_MOVES_A_CHILD)])
@@ -111,6 +116,13 @@ def sharpen(ledger: Ledger, pool: Scored, random: np.random.Generator) -> Scored
         heads = np.sort(np.unique(lines[worst_first], return_index=True)[1])
         elite = family[worst_first[heads[: max(int(len(elite) * _SHARPENING_SURVIVING), _FEWEST_SHARPENED)]]]
     return elite
+
+
+def _at_the_limit(ledger: Ledger, elite: Scored) -> bool:
+    """Whether a case has a cluster for every variant and nearly the widest gap there can be, so none is worse."""
+    scorer = ledger.scorer
+    extreme = elite.flips & (elite.clusters == scorer.variants.count) & (elite.gap >= _WHOLE_GAP)
+    return not scorer.decider.regression and bool(extreme.any())
 
 
 def _severity(ledger: Ledger, scored: Scored) -> np.ndarray:

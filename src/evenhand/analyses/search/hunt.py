@@ -67,7 +67,7 @@ class Hunt:
             numbers = np.arange(start, min(start + _LARGEST_WAVE, math.prod(sizes)))
             codes = numbers[:, None] // np.cumprod([1, *sizes])[:-1] % np.array(sizes, dtype=int)
             origins = self._random.integers(len(self._space.rows), size=len(codes), dtype=np.int32)
-            self.ledger.attempt(codes.astype(np.int32), origins, "global")
+            self.ledger.attempt(codes.astype(self._space.code_type), origins, "global")
 
     def _climb(self) -> tuple[Scored, Scored]:
         """One wave's hits, and its starts that do not flip. Where hits are rare, far more real rows are screened."""

@@ -45,6 +45,8 @@ class Limit(BaseModel):
 
     def allows(self, cells: Any, name: str) -> np.ndarray:
         """Which cells lie within the limit. A blank lies within no range or list."""
+        if self.values is None and isinstance(cells, np.ndarray) and cells.dtype.kind in "iu":
+            return self._spans(cells)
         cells = pd.Series(cells)
         allowed = np.ones(len(cells), dtype=bool)
         if self.ranged:
@@ -52,12 +54,15 @@ class Limit(BaseModel):
             if amounts.dtype.kind not in "iufb" or amounts.isna().all():
                 raise InputError(f"--domain gives '{name}' a range, but it holds no numbers. List its values instead.")
             amounts = amounts.to_numpy(dtype=np.float32 if amounts.dtype == np.float32 else float, na_value=np.nan)
-            low, high = (-np.inf if self.low is None else self.low), (np.inf if self.high is None else self.high)
-            allowed &= (amounts >= low) & (amounts <= high)
+            allowed &= self._spans(amounts)
         if self.values is not None:
             listed = {meaning(value) for value in self.values}
             allowed &= np.array([meaning(cell) in listed for cell in cells.to_numpy()], dtype=bool)
         return allowed
+
+    def _spans(self, amounts: np.ndarray) -> np.ndarray:
+        low, high = (-np.inf if self.low is None else self.low), (np.inf if self.high is None else self.high)
+        return (amounts >= low) & (amounts <= high)
 
     def require_known(self, cells: Any, name: str) -> None:
         known = {meaning(cell) for cell in cells}

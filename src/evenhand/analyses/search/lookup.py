@@ -53,8 +53,13 @@ class Lookup:
 
     def matrix(self, codes: np.ndarray, origins: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarray:
         """Inputs as (variants, rows, width): every variant, or the `chosen` ones, given as (variants, rows)."""
-        profiles, table = self.profiles[origins], self.sensitive_table
-        settings = table.take(profiles, axis=1) if chosen is None else table[chosen, profiles]
+        profiles, table = self.profiles.take(origins), self.sensitive_table
+        if chosen is None:
+            settings = table.take(profiles, axis=1)
+        else:
+            settings = table.reshape(-1, table.shape[2]).take(
+                chosen.astype(np.intp) * table.shape[1] + profiles, axis=0
+            )
         matrix = np.empty((len(settings), len(codes), self.width), dtype=table.dtype)
         for position, (places, levels) in enumerate(zip(self.places, self.tables, strict=True)):
             matrix[0][:, places] = levels.take(codes[:, position], axis=0)

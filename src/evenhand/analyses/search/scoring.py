@@ -18,6 +18,8 @@ from evenhand.models.decider import Decider, Outputs
 ROUNDING = 5e-5
 
 _SURE = 1e-7
+# Up to this many, making every variant and picking two is quicker than making each kind apart.
+_FEW_VARIANTS = 1 << 14
 
 
 @dataclass
@@ -62,7 +64,7 @@ class Scored:
         kinds = (np.int32, bool, np.float32, np.float32, np.int16)
         rest = np.empty((0, 2), np.int16), np.empty(0, np.int16), np.empty(0, np.float32)
         origins, flips, depth, gap, decision = (np.empty(0, kind) for kind in kinds)
-        return cls(np.empty((0, width), np.int32), origins, flips, depth, gap, decision, *rest)
+        return cls(np.empty((0, width), np.int16), origins, flips, depth, gap, decision, *rest)
 
     def best(self, merit: np.ndarray, count: int) -> "Scored":
         return self[np.argsort(-merit, kind="stable")[:count]]
@@ -100,7 +102,8 @@ class Scorer:
             clusters[:], evenness[:] = self.clustering(Outputs(values.T, None))
         flips, depth, gap, decision, pair = self._judge(values, decisions)
         if pairs is not None:
-            pair = np.where(pair[:, :1] == 0, pairs, pairs[:, ::-1])
+            swapped, pair = np.flatnonzero(pair[:, 0]), pairs.copy()
+            pair[swapped] = pairs[swapped, ::-1]
         return Scored(codes, origins, flips, depth, gap, decision, pair, clusters, evenness)
 
     def pair_rows(self, codes: np.ndarray, origins: np.ndarray, pairs: np.ndarray) -> pd.DataFrame:
@@ -109,6 +112,9 @@ class Scorer:
         rows = self.space.table(np.repeat(codes, 2, axis=0), np.repeat(origins, 2))
         if not len(rows):
             return rows[self.decider.features]
+        if variants.count * len(codes) <= _FEW_VARIANTS:
+            every = variants.make(rows.iloc[::2])
+            return every.take(np.arange(len(chosen)) // 2 * variants.count + chosen).reset_index(drop=True)
         order = np.argsort(chosen, kind="stable")
         kinds, starts = np.unique(chosen[order], return_index=True)
         made = [
@@ -125,7 +131,7 @@ class Scorer:
             return gap > self.clustering.width, depth, gap, np.zeros(len(gap), np.int16), _extremes(values[0], None)
         leans = self._leans(values, decisions)
         depth = np.minimum(self._margin(leans.max(axis=0)), -self._margin(leans.min(axis=0)))
-        flips = (decisions != decisions[0]).any(axis=0)
+        flips = (decisions[1:] != decisions[0]).any(axis=0)
         if isinstance(self.decider.model, MatrixModel):
             flips &= (depth <= 0) | (depth > ROUNDING)
         return flips, depth, gap, decisions[0].astype(np.int16), _extremes(leans, decisions)
@@ -166,11 +172,11 @@ def _log_odds(probabilities: np.ndarray) -> np.ndarray:
 def _extremes(leans: np.ndarray, decisions: np.ndarray | None) -> np.ndarray:
     """The highest variant, and the lowest of those that are decided otherwise, if there are any."""
     pair, numbers = np.empty((leans.shape[1], 2), dtype=np.int16), np.arange(len(leans), dtype=np.int16)[:, None]
+    if len(leans) == 2:
+        pair[:, 0], pair[:, 1] = (second := leans[1] >= leans[0]), ~second
+        return pair
     # Several times as fast as argmax along this axis.
     pair[:, 0] = highest = ((leans == leans.max(axis=0)) * numbers).max(axis=0)
-    if len(leans) == 2:
-        pair[:, 1] = 1 - highest
-        return pair
     pair[:, 1] = lowest = ((leans == leans.min(axis=0)) * numbers).max(axis=0)
     if decisions is not None:
         each = np.arange(len(highest))

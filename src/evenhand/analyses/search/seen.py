@@ -19,7 +19,7 @@ class Seen:
             held = self._keys[self._keys != _EMPTY]
             self._reserve(2 * (self._count + len(codes)))
             self._insert(held)
-        keys = codes.astype(np.uint64) @ self._weights[1:] + self._weights[0]
+        keys = np.einsum("nw,w->n", codes.astype(np.uint64), self._weights[1:]) + self._weights[0]
         new = np.flatnonzero(self._insert(np.maximum(keys, np.uint64(1))))
         self._count += len(new)
         return new
@@ -31,14 +31,15 @@ class Seen:
 
     def _insert(self, keys: np.ndarray) -> np.ndarray:
         table, new = self._keys, np.zeros(len(keys), dtype=bool)
-        waiting, slots = np.arange(len(keys), dtype=np.uint64), (keys >> self._shift).astype(np.intp)
+        waiting, slots = np.arange(len(keys)), (keys >> self._shift).view(np.int64)
         while len(waiting):
-            # Candidates that want one empty slot each write their position there, and the one that stays takes it.
-            free = np.flatnonzero(table[slots] == _EMPTY)
-            table[slots[free]] = waiting[free]
-            won = free[table[slots[free]] == waiting[free]]
-            table[slots[won]] = keys[won]
-            new[waiting[won]] = True
-            left = np.flatnonzero(table[slots] != keys)
-            waiting, keys, slots = waiting[left], keys[left], (slots[left] + 1) % len(table)
+            # Of the candidates that want one empty slot, the last to write there takes it.
+            free = np.flatnonzero(table.take(slots) == _EMPTY)
+            wanted, marks = slots.take(free), free.view(np.uint64)
+            table[wanted] = marks
+            won = free[table.take(wanted) == marks]
+            table[slots.take(won)] = keys.take(won)
+            new[waiting.take(won)] = True
+            left = np.flatnonzero(table.take(slots) != keys)
+            waiting, keys, slots = waiting.take(left), keys.take(left), (slots.take(left) + 1) & (len(table) - 1)
         return new

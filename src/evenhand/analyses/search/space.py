@@ -71,6 +71,11 @@ class Space:
     def movable(self) -> np.ndarray:
         return np.flatnonzero(self.sizes > 1)
 
+    @cached_property
+    def code_type(self) -> type:
+        """Candidates are copied often, so their type is the narrowest in which two codes can be added."""
+        return np.int16 if all(len(axis.levels) < 1 << 14 for axis in self.axes) else np.int32
+
     def starts(self, origins: np.ndarray) -> np.ndarray:
         return self._stacked([axis.start[origins] for axis in self.axes], len(origins))
 
@@ -122,7 +127,7 @@ class Space:
         return pd.DataFrame(cells | kept, copy=False)
 
     def _stacked(self, columns: list[np.ndarray], count: int) -> np.ndarray:
-        return np.ascontiguousarray(np.array(columns, dtype=np.int32).reshape(len(self.axes), count).T)
+        return np.ascontiguousarray(np.array(columns, dtype=self.code_type).reshape(len(self.axes), count).T)
 
 
 def _axis(feature: Feature, rows: pd.DataFrame, limit: Limit) -> Axis:

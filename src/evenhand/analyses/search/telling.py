@@ -26,12 +26,19 @@ def choose(scorer: Scorer, cases: Scored) -> dict[int, Reason]:
     chosen: dict[int, Reason] = {}
     for reason in ("most_clusters", "widest_gap", "fewest_changes"):
         merit = merits.get(reason, np.empty(0))
-        best = np.argpartition(-merit, _SHORTLIST)[:_SHORTLIST] if len(merit) > _SHORTLIST else np.arange(len(merit))
-        best = best[np.lexsort((best, -merit[best]))]
+        best = _highest(merit)
         best = best[~np.isin(cases.origins[best], cases.origins[list(chosen)])]
         firsts = best[~pd.Index(cases.origins[best]).duplicated()]
         chosen |= dict.fromkeys(firsts[: _SHOWN[reason]].tolist(), reason)
     return dict(sorted(chosen.items(), key=lambda item: list(_SHOWN).index(item[1])))
+
+
+def _highest(merit: np.ndarray) -> np.ndarray:
+    """The positions of about `_SHORTLIST` of the highest, in order. A sample sets the bar."""
+    step = max(1, len(merit) // _SHORTLIST)
+    bar = np.sort(merit[::step])[-max(1, _SHORTLIST // step) :][:1]
+    best = np.concatenate([np.flatnonzero(merit > bar), np.flatnonzero(merit == bar)[:_SHORTLIST]])
+    return best[np.argsort(-merit[best], kind="stable")]
 
 
 def describe(
