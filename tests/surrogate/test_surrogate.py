@@ -168,12 +168,6 @@ def test_the_scaling_module_encodes_like_the_surrogate_far_from_the_centre_too()
     np.testing.assert_allclose(traced(torch.tensor(far.to_numpy("float32"))), model.encode(far), atol=1e-5)
 
 
-def test_weights_decide_between_rows_that_disagree():
-    data = pd.DataFrame({"sex": ["f", "f", "m", "m"] * 100, "hired": [0, 1] * 200, "people": [9, 1, 1, 9] * 100})
-    audited = subject(data, label="hired", weight="people")
-    assert audited.decider.predict(data.iloc[[0, 2]]).values[:, 1] == pytest.approx([0.1, 0.9], abs=0.06)
-
-
 def test_the_seed_alone_decides_and_the_callers_state_is_untouched():
     def scores(**options):
         return subject(DECIDED, label="approved", epochs=2, force_retrain=True, **options).decider.predict(BOOK).values

@@ -99,8 +99,6 @@ class Survey:
         notes = [*self.subject.notes(self.variants.decider), *self.variants.notes]
         if self.sampled and self.sample.notes:
             notes.append(f"{self.sample.notes[0]} --max-rows sets its size.")
-        if self.subject.weight:
-            notes.append(f"Each row counts once here: the weights in {self.subject.weight} are not used.")
         return notes if self.chance is None else [*notes, self.chance.sentence, self.chance.remedy]
 
     @property

@@ -16,5 +16,5 @@ def loan_network(book: pd.DataFrame, seed: int = 0) -> "Surrogate":
     from evenhand.models.surrogate.training import Examples, Recipe, train
 
     rows = book.reset_index(drop=True)
-    examples = Examples(rows[LOAN_FEATURES], np.eye(2)[rows["approved"].to_numpy()], np.ones(len(rows)))
+    examples = Examples(rows[LOAN_FEATURES], np.eye(2)[rows["approved"].to_numpy()])
     return train(examples, Recipe(hidden=(16, 8, 4), epochs=6, seed=seed, noisy=False))

@@ -42,7 +42,6 @@ def run(subject: Subject, options: ExplainOptions) -> ExplainResult:
     sentences.append(importance_sentence(shap, output.outcome))
     sentences += [row_sentence(rows[0], output.outcome)] if asked else []
     notes = [*subject.notes(output.decider), *subject.sample.notes, *output.notes, *gap_notes]
-    notes += [f"Each row counts once here: {subject.weight} is not used as a weight."] if subject.weight else []
     if chance := find_chance(output.decider, setting.pool):
         sentences = [_AT_RANDOM, *sentences[:1], *sentences[-1:]]
         notes += [chance.sentence, chance.remedy]

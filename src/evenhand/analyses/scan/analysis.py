@@ -42,7 +42,6 @@ def run(subject: Subject, options: ScanOptions) -> ScanResult:
     if len(result.absent) == len(_PARTS):
         raise InputError(f"There is nothing to scan. {result.absent['proxies']} {result.absent['slices']}")
     notes = [*subject.notes(), *sample.notes, *result.notes]
-    notes += [f"Each row counts once here: {subject.weight} is not used as a weight."] if subject.weight else []
     notes += [f"{_PARTS[part]}. {reason}" for part, reason in result.absent.items()]
     label = options.label if options.model is None and options.prediction is None else None
     if label and result.slices:

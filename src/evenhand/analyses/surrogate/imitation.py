@@ -25,13 +25,13 @@ def mimic(subject: Subject) -> tuple[Decider, SurrogateQuality]:
     model = subject.decider
     inputs = _with_variants(Variants.of(subject), subject.sample.at_most(_MOST_PEOPLE).rows, subject.options.seed)
     answers = model.predict(inputs)
-    fitted = fit(subject, Examples(inputs, answers.values, np.ones(len(inputs))), noisy=False)
+    fitted = fit(subject, Examples(inputs, answers.values), noisy=False)
     order = () if model.regression else tuple(range(answers.values.shape[1]))
     decider = replace(model, model=fitted.model, head="regression" if model.regression else "logits", order=order)
     held_out = inputs.index.isin(fitted.model.held_out)
     truth = Outputs(answers.values[held_out], None if answers.decisions is None else answers.decisions[held_out])
     outputs = decider.predict(inputs[held_out])
-    quality = measure(outputs, truth, np.ones(len(truth.values)), fitted.cached)
+    quality = measure(outputs, truth, fitted.cached)
     quality.agreement = quality.accuracy
     effect_met = _effect_met(outputs.values, truth.values, inputs.index[held_out])
     quality.poor |= effect_met is not None and effect_met < _LEAST_EFFECT_MET
@@ -55,7 +55,7 @@ def _effect_met(mimicked: np.ndarray, actual: np.ndarray, people: pd.Index) -> f
     """The share of the variance among each person's variants that the mimic explains. None if there is none."""
     _, first, person = np.unique(people, return_index=True, return_inverse=True)
     changes = [(values - values[first][person]).ravel() for values in (mimicked, actual)]
-    return explained(changes[0], changes[1], np.ones(actual.size))
+    return explained(changes[0], changes[1])
 
 
 def _mimic_notes(quality: SurrogateQuality, effect_met: float | None) -> list[str]:

@@ -12,39 +12,38 @@ from evenhand.wording import percent
 _LEAST_GAIN = 0.1
 
 
-def measure(outputs: Outputs, truth: Outputs, weights: np.ndarray, cached: bool) -> SurrogateQuality:
+def measure(outputs: Outputs, truth: Outputs, cached: bool) -> SurrogateQuality:
     """`truth` holds what the surrogate should have answered."""
     quality = SurrogateQuality(cached=cached)
     if truth.values.shape[1] == 1:
-        quality.r2 = explained(outputs.values[:, 0], truth.values[:, 0], weights)
+        quality.r2 = explained(outputs.values[:, 0], truth.values[:, 0])
         quality.poor = quality.r2 is None or quality.r2 < _LEAST_GAIN
     if truth.decisions is None:
         return quality
-    accuracy = float(np.average(outputs.decisions == truth.decisions, weights=weights))
-    majority = float(np.bincount(truth.decisions, weights).max() / weights.sum())
-    surely = rate_bounds(np.asarray(accuracy), np.asarray(len(weights)), 0.1).low
+    accuracy = float(np.mean(outputs.decisions == truth.decisions))
+    majority = float(np.bincount(truth.decisions).max() / len(truth.decisions))
+    surely = rate_bounds(np.asarray(accuracy), np.asarray(len(truth.decisions)), 0.1).low
     quality.accuracy, quality.majority_accuracy = accuracy, majority
     quality.poor |= bool(accuracy - majority < _LEAST_GAIN * (1 - majority) or surely <= majority)
     if truth.values.shape[1] > 1:
         present = np.unique(truth.decisions)
-        areas = [auc(outputs.values[:, each], truth.decisions == each, weights) for each in present]
+        areas = [auc(outputs.values[:, each], truth.decisions == each) for each in present]
         quality.auc = finite(float(np.mean(areas)))
     return quality
 
 
-def explained(predicted: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> float | None:
+def explained(predicted: np.ndarray, actual: np.ndarray) -> float | None:
     """R squared, and None if there is nothing to explain."""
     if actual.min() == actual.max():
         return None
     actual = actual.astype(float)
-    spread = np.average((actual - np.average(actual, weights=weights)) ** 2, weights=weights)
-    return finite(1 - np.average((predicted - actual) ** 2, weights=weights) / spread)
+    return finite(1 - np.mean((predicted - actual) ** 2) / actual.var())
 
 
-def auc(scores: np.ndarray, hits: np.ndarray, weights: np.ndarray) -> float:
+def auc(scores: np.ndarray, hits: np.ndarray) -> float:
     """The chance that a hit outscores a miss, with ties as half. NaN unless there are both."""
     ranks = np.unique(scores, return_inverse=True)[1]
-    hit, miss = np.bincount(ranks, weights * hits), np.bincount(ranks, weights * ~hits)
+    hit, miss = np.bincount(ranks, hits), np.bincount(ranks, ~hits)
     return float(divide(hit @ (miss.cumsum() - miss / 2), hit.sum() * miss.sum()))
 
 

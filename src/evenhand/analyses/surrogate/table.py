@@ -11,10 +11,9 @@ from evenhand.analyses.subject import Subject
 from evenhand.analyses.surrogate.fitting import fit
 from evenhand.analyses.surrogate.giveaways import giveaway_notes
 from evenhand.analyses.surrogate.quality import measure, quality_notes
-from evenhand.data.columns import is_identifier, is_number, numbers
+from evenhand.data.columns import is_identifier, is_number
 from evenhand.data.groups import MAX_UNBINNED
 from evenhand.data.outcomes import Outcomes
-from evenhand.data.sampling import draw_sample
 from evenhand.data.values import meaning, show
 from evenhand.errors import InputError
 from evenhand.models.decider import Decider, Head, Outputs
@@ -39,11 +38,11 @@ class _Target:
 def stand_in(subject: Subject) -> tuple[Decider, SurrogateQuality]:
     if subject.options.prediction is None and subject.options.label is None:
         raise InputError("There is no model to test. Give --model, or --prediction or --label to train a surrogate on.")
-    rows, weights = subject.sample.rows, _weights(subject)
+    rows = subject.sample.rows
     target = _read_target(subject, rows)
     features, left_out = _choose_features(subject, rows, target.column)
-    usable = ~np.isnan(target.truth.values[:, 0]) & (weights > 0)
-    examples = Examples(rows.loc[usable, features], target.truth.values[usable], weights[usable])
+    usable = ~np.isnan(target.truth.values[:, 0])
+    examples = Examples(rows.loc[usable, features], target.truth.values[usable])
     if usable.any() and not np.ptp(examples.targets, axis=0).any():
         raise InputError(
             f"Every row has the same outcome in '{target.column}', so a surrogate has nothing to learn. "
@@ -55,7 +54,7 @@ def stand_in(subject: Subject) -> tuple[Decider, SurrogateQuality]:
     order = tuple(range(classes)) if classes > 1 else ()
     decider = Decider(fitted.model, features, head, target.outcomes, order, target.threshold)
     held_out = rows.index.get_indexer(fitted.model.held_out)
-    quality = measure(decider.predict(rows.iloc[held_out]), target.at(held_out), weights[held_out], fitted.cached)
+    quality = measure(decider.predict(rows.iloc[held_out]), target.at(held_out), fitted.cached)
     notes = [
         f"There is no model, so a surrogate network was trained to predict {target.column}. "
         "The findings are about the data, not a deployed model.",
@@ -121,11 +120,3 @@ def _choose_features(subject: Subject, rows: pd.DataFrame, target: str) -> tuple
         return features, []
     kind = "an ID column" if len(identifiers) == 1 else "ID columns"
     return features, [f"The surrogate leaves out {listed(identifiers)}, as {kind}; --feature lists its inputs."]
-
-
-def _weights(subject: Subject) -> np.ndarray:
-    sample = subject.sample
-    if subject.weight is None:
-        return np.ones(len(sample.rows))
-    same_rows = draw_sample(subject.source, [subject.weight], sample.size, sample.seed).rows
-    return np.nan_to_num(numbers(same_rows[subject.weight], "--weight"))

@@ -42,7 +42,6 @@ def fingerprint(examples: Examples, recipe: Recipe) -> str:
 
     add([FORMAT_VERSION, asdict(recipe)], examples.inputs.index.to_numpy(dtype=float))
     add("targets", examples.targets)
-    add("weights", examples.weights)
     for name, column in examples.inputs.items():
         if is_amount(column):
             add(name, amounts(column))

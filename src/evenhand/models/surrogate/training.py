@@ -42,7 +42,6 @@ class Examples:
 
     inputs: pd.DataFrame
     targets: np.ndarray
-    weights: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,6 @@ class _People:
 
     inputs: torch.Tensor
     targets: torch.Tensor
-    weights: torch.Tensor
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -74,7 +72,7 @@ class _People:
 
     def take(self, positions: np.ndarray) -> "_People":
         index = torch.from_numpy(positions)
-        return _People(*(each.index_select(0, index) for each in (self.inputs, self.targets, self.weights)))
+        return _People(*(each.index_select(0, index) for each in (self.inputs, self.targets)))
 
     def loss(self, outputs: torch.Tensor) -> torch.Tensor:
         """Squared error for amounts, and for classes the divergence from the target probabilities."""
@@ -88,7 +86,7 @@ class _People:
         if each > 1:
             errors = (outputs if width == 1 else outputs.exp()) - self.targets
             losses = losses + _CONTRAST * (errors - errors.mean(dim=1, keepdim=True)).square()
-        return (losses * self.weights).mean() * width
+        return losses.mean() * width
 
 
 def train(examples: Examples, recipe: Recipe, report: Callable[[float], None] = lambda share: None) -> Surrogate:
@@ -99,8 +97,7 @@ def train(examples: Examples, recipe: Recipe, report: Callable[[float], None] = 
     held_out, validation, training = _split(targets[:, 0].argmax(axis=1), random)
     centre, spread = (targets[training].mean(), targets[training].std() or 1.0) if width == 1 else (0.0, 1.0)
     encoding = Encoding.fit(examples.inputs, recipe.sensitive)
-    weights = examples.weights[by_person, None] / examples.weights.mean()
-    arrays = encoding.encode(examples.inputs)[by_person], (targets - centre) / spread, weights
+    arrays = encoding.encode(examples.inputs)[by_person], (targets - centre) / spread
     with _one_thread(), torch.inference_mode(False), torch.enable_grad():
         everyone = _People(*(torch.from_numpy(each).float() for each in arrays))
         module = build(encoding.width, recipe.hidden, width)
@@ -162,7 +159,7 @@ def _initialise(module: nn.Sequential, training: _People, random: np.random.Gene
             layer.weight.data.copy_(torch.from_numpy(drawn))
     module[0].weight.data.mul_((2 * training.rows.std(dim=0)).clamp(max=1))
     if training.targets.shape[2] > 1:
-        module.output.bias.data.copy_(((training.targets * training.weights).mean(dim=(0, 1)) + 1e-4).log())
+        module.output.bias.data.copy_((training.targets.mean(dim=(0, 1)) + 1e-4).log())
 
 
 def _forward(module: nn.Sequential, values: torch.Tensor, dropout: float, random: np.random.Generator) -> torch.Tensor:
