@@ -37,8 +37,8 @@ def answer_questions(audit: AuditResult) -> list[Answer]:
 
 def _gap(parity: ParityResult) -> list[str]:
     opening = {
-        "disparity": "Yes, one beyond the tolerance that chance does not explain.",
-        "inconclusive": "These rows cannot tell: they neither show nor rule out a gap beyond the tolerance.",
+        "disparity": "There is a gap beyond the tolerance, which chance does not explain.",
+        "inconclusive": "These rows neither show nor rule out a gap beyond the tolerance.",
         "within_tolerance": "No gap is beyond the tolerance.",
     }[parity.verdict]
     worst = worst_findings(parity)[:1]
