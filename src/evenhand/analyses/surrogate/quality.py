@@ -5,7 +5,8 @@ import numpy as np
 from evenhand.analyses.result import SurrogateQuality
 from evenhand.models.decider import Outputs
 from evenhand.stats.estimate import finite
-from evenhand.stats.intervals import divide, rate_bounds
+from evenhand.stats.intervals import rate_bounds
+from evenhand.stats.ranking import auc_estimate
 from evenhand.wording import percent
 
 # A surrogate must remove this share of the errors that one constant answer makes.
@@ -41,10 +42,10 @@ def explained(predicted: np.ndarray, actual: np.ndarray) -> float | None:
 
 
 def auc(scores: np.ndarray, hits: np.ndarray) -> float:
-    """The chance that a hit outscores a miss, with ties as half. NaN unless there are both."""
+    """NaN unless there are both hits and misses."""
     ranks = np.unique(scores, return_inverse=True)[1]
-    hit, miss = np.bincount(ranks, hits), np.bincount(ranks, ~hits)
-    return float(divide(hit @ (miss.cumsum() - miss / 2), hit.sum() * miss.sum()))
+    area = auc_estimate(np.bincount(ranks, hits), np.bincount(ranks, ~hits), (hits.sum(), (~hits).sum()), 0.05).value
+    return np.nan if area is None else area
 
 
 def quality_notes(quality: SurrogateQuality, rows: int) -> list[str]:
