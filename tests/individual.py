@@ -1,12 +1,7 @@
 """A small synthetic table, models whose answers are known, and a source that cuts the table into parts."""
 
-import operator
-from functools import reduce
-
 import numpy as np
 import pandas as pd
-
-from evenhand.data.source import FrameSource
 
 RACES = ["Asian", "Black", "Other", "White"]
 
@@ -43,15 +38,3 @@ def three_classes(rows):
 def coin(seed=0):
     random = np.random.default_rng(seed)
     return lambda rows: random.random(len(rows))
-
-
-class InParts(FrameSource):
-    def __init__(self, frame, size):
-        super().__init__(frame)
-        self.size = size
-
-    def reduce(self, summarise, columns, compact=False):
-        frame = self.frame[list(dict.fromkeys(columns))]
-        return reduce(
-            operator.add, (summarise(frame.iloc[at : at + self.size]) for at in range(0, len(frame), self.size))
-        )

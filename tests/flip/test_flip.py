@@ -8,8 +8,9 @@ import pytest
 import evenhand
 from evenhand.data.export import read_rows
 from evenhand.report.view import blocks
+from tests.core.parts import InParts
 from tests.dice import dice_network, dice_table
-from tests.individual import RACES, InParts, biased, blind, coin, logit, people, three_classes
+from tests.individual import RACES, biased, blind, coin, logit, people, three_classes
 
 
 def by_pair(result):

@@ -12,8 +12,9 @@ from sklearn.preprocessing import OneHotEncoder
 
 import evenhand
 from evenhand.report.view import blocks
+from tests.core.parts import InParts
 from tests.dice import dice_network, dice_table
-from tests.individual import RACES, InParts, biased, blind, coin, logit, people, three_classes
+from tests.individual import RACES, biased, blind, coin, logit, people, three_classes
 
 # Rows that flip, mean k and max k, for the attributes together and for each alone.
 DICE = {

@@ -10,7 +10,8 @@ from evenhand.analyses.subject import Subject
 from evenhand.analyses.variants import MAX_COMBINATIONS, Variants
 from evenhand.models.base import Answer, MatrixModel
 from evenhand.models.matrix import numeric_matrix
-from tests.individual import RACES, InParts, biased, people
+from tests.core.parts import InParts
+from tests.individual import RACES, biased, people
 
 
 def constant(rows):
