@@ -10,7 +10,6 @@ from pydantic import Field
 from evenhand.analyses import parity
 from evenhand.analyses.opening import open_source
 from evenhand.analyses.option_types import Many, Names, as_list, option
-from evenhand.analyses.parity.gaps import STEADY_SIZE
 from evenhand.analyses.parity.metrics import METRICS
 from evenhand.analyses.parity.result import Count, Finding
 from evenhand.analyses.parity.sentences import distance
@@ -21,7 +20,7 @@ from evenhand.analyses.subject import Subject
 from evenhand.data.columns import is_number, require_columns
 from evenhand.data.source import S, Source
 from evenhand.errors import InputError
-from evenhand.stats.estimate import Verdict
+from evenhand.stats.estimate import STEADY_SIZE, Verdict
 from evenhand.wording import listed, number, percent
 
 DEFINITIONS = parity.DEFINITIONS

@@ -11,6 +11,9 @@ Verdict = Literal["disparity", "inconclusive", "within_tolerance"]
 
 WORST_FIRST: tuple[Verdict, ...] = ("disparity", "inconclusive", "within_tolerance")
 
+# A smaller group is passed over as the reference, or as the widest gap, while a group of this size is at hand.
+STEADY_SIZE = 30
+
 
 class Estimate(BaseModel):
     """A value and its interval. Each is null where it is undefined."""

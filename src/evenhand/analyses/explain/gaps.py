@@ -15,13 +15,12 @@ from evenhand.analyses.levers import find_lever
 from evenhand.analyses.subject import Subject
 from evenhand.data.groups import Attribute
 from evenhand.errors import InputError
-from evenhand.stats.estimate import Estimate
+from evenhand.stats.estimate import STEADY_SIZE, Estimate
 from evenhand.stats.intervals import Bounds, difference, mean_bounds
 from evenhand.wording import listed
 
 MOST_GROUPS = 20
 
-_REFERENCE_ROWS = 30
 _FEWEST_WALKS = 1000
 
 
@@ -80,7 +79,7 @@ def _choose_groups(
         notes.append(f"No gap is given for {name}: the rows sampled hold no reference and group to compare.")
         return None, []
     totals = np.bincount(codes, outputs, count)
-    reference = max(known, key=lambda code: (sizes[code] >= _REFERENCE_ROWS, totals[code] / sizes[code]))
+    reference = max(known, key=lambda code: (sizes[code] >= STEADY_SIZE, totals[code] / sizes[code]))
     return reference, [code for code in chosen if code != reference]
 
 

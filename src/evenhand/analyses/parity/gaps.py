@@ -7,11 +7,10 @@ import numpy as np
 
 from evenhand.analyses.parity.metrics import Metric
 from evenhand.analyses.parity.splits import Split
-from evenhand.stats.estimate import judge
+from evenhand.stats.estimate import STEADY_SIZE, judge
 from evenhand.stats.intervals import Bounds, difference, divide, magnitude, ratio
 from evenhand.stats.measures import Level, Measure
 
-STEADY_SIZE = 30
 _MOST_GROWTH = 2.0**16
 
 

@@ -13,6 +13,7 @@ from evenhand.data.values import UNKNOWN, meaning, quoted
 from evenhand.errors import InputError
 from evenhand.models.decider import Decider
 from evenhand.models.function import FunctionModel
+from evenhand.stats.estimate import STEADY_SIZE
 from evenhand.wording import counted, listed
 
 
@@ -43,8 +44,8 @@ def method_notes(splits: Sequence[Split], options: Options, undecided: float, un
     if options.reference.keys() != set(options.sensitive):
         notes.append(
             "Unless --reference names it, the reference is the best-off group on each metric, among those with a "
-            "denominator of 30 or more if there are any: the highest rate, the lowest error or, for equalized odds, "
-            "the group that the gap favours."
+            f"denominator of {STEADY_SIZE} or more if there are any: the highest rate, the lowest error or, for "
+            "equalized odds, the group that the gap favours."
         )
     notes.append(
         f"The findings' {100 * options.confidence:g}% intervals hold for all comparisons at once, so they are wider "

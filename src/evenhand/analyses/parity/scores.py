@@ -8,13 +8,12 @@ import numpy as np
 
 from evenhand.analyses.parity.confusion import estimates
 from evenhand.analyses.parity.counting import PROBABILITY_STEPS
-from evenhand.analyses.parity.gaps import STEADY_SIZE
 from evenhand.analyses.parity.options import Options
 from evenhand.analyses.parity.result import CalibrationBin, GroupScores, Scores, SweepPoint, count
 from evenhand.analyses.parity.splits import Split
 from evenhand.data.ranks import Ranks
 from evenhand.data.tally import Tally
-from evenhand.stats.estimate import finite
+from evenhand.stats.estimate import STEADY_SIZE, finite
 from evenhand.stats.intervals import divide
 from evenhand.stats.measures import Measure
 from evenhand.stats.ranking import auc_estimate
