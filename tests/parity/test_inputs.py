@@ -5,8 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import evenhand
+from tests.core.parts import InParts
 from tests.parity.lookup import finding, group
 
 TABLE = pd.DataFrame(
@@ -89,6 +91,29 @@ def test_amounts_with_a_threshold_are_cut_alike():
     assert selected(result) == [3, 1]
 
 
+@pytest.mark.parametrize("cut", [{"threshold": 50}, {"top": "10%"}])
+def test_amounts_are_cut_however_many_values_they_take(cut):
+    random = np.random.default_rng(0)
+    truth = random.normal(50, 10, 6000)
+    table = pd.DataFrame({"g": ["a", "b"] * 3000, "truth": truth, "guess": truth + random.normal(0, 4, 6000)})
+    result = evenhand.parity(InParts(table, 1500), sensitive="g", label="truth", prediction="guess", **cut)
+    edge, own = cut.get("threshold", table.guess.nlargest(600).min()), table[table.g == "a"]
+    tn, fp, fn, tp = confusion_matrix(own.truth >= edge, own.guess >= edge).ravel()
+    assert group(result, "a").counts.model_dump() == {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+    assert result.scores.groups[0].auc.value == pytest.approx(roc_auc_score(own.truth >= edge, own.guess))
+
+
+def test_a_threshold_that_divides_nobody_is_noted():
+    for threshold, noted in ((50, True), (0.5, False)):
+        result = evenhand.parity(TABLE, sensitive="sex", prediction="score", threshold=threshold)
+        assert any("lies on one side" in note for note in result.notes) == noted
+
+
+def test_labels_that_go_unused_are_noted():
+    result = evenhand.parity(TABLE, sensitive="sex", label="truth", prediction="score", ll144=True)
+    assert any("labels in truth are not used" in note for note in result.notes)
+
+
 def test_the_callers_table_is_untouched():
     table = TABLE.set_axis(list("abcdefgh"))
     before = table.copy()
@@ -103,6 +128,7 @@ BAD_INPUT = {
     "no rows": (TABLE[:0], "--prediction decision"),
     "different values": (TABLE.assign(truth=["yes", "no"] * 4), "--prediction decision --label truth"),
     "the labels are '1' and '2'": (TABLE.assign(truth=TABLE.truth + 1), "--prediction decision --label truth"),
+    "all lie on one side": (TABLE.assign(truth=range(10, 18)), "--prediction score --label truth --top 2"),
     "holds scores": (TABLE, "--prediction score --label truth"),
     "'hire' or 'pass'": (TABLE.assign(decision=["hire", "pass"] * 4), "--prediction decision"),
     "not among the outcomes": (TABLE, "--prediction decision --favourable yes"),

@@ -1,6 +1,7 @@
 """The decisions actually made, from a prediction column, else the model, else the labels themselves."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Read:
 
 @dataclass(frozen=True)
 class DecisionReader:
-    """With `amounts` and no threshold there are no decisions. With both, numeric labels are cut like the scores."""
+    """With `amounts` and no threshold there are no decisions. With `cuts_labels`, labels are cut like the scores."""
 
     column: str | None
     decider: Decider | None
@@ -44,6 +45,7 @@ class DecisionReader:
     threshold: float | None
     amounts: bool
     options: Options
+    cuts_labels: bool = False
 
     @classmethod
     def of(cls, subject: Subject, scores_suffice: bool = False, ranked: bool = False) -> "DecisionReader":
@@ -78,6 +80,12 @@ class DecisionReader:
             amounts, label = True, None
         return cls(column, None, label, threshold, amounts, options)
 
+    def for_labels(self, count_values: Callable[[str], float]) -> "DecisionReader":
+        """Beside amounts, labels with more than two values are amounts too, so a threshold cuts them."""
+        if self.label is None or not self.amounts or self.threshold is None:
+            return self
+        return replace(self, cuts_labels=count_values(self.label) > 2)
+
     @property
     def columns(self) -> list[str]:
         inputs = self.decider.features if self.decider else [self.column]
@@ -100,6 +108,8 @@ class DecisionReader:
             decisions = self._cut(scores)
         if self.label is None:
             return Read(decisions, scores, None)
+        if self.cuts_labels:
+            return Read(decisions, scores, self._cut(stored_numbers(part[self.label], "--label")))
         return Read(decisions, scores, numbers(part[self.label], "--label") if self.regression else part[self.label])
 
     def _model_scores(self, values: np.ndarray) -> np.ndarray | None:
@@ -117,11 +127,10 @@ class DecisionReader:
 
     def settle(self, decisions: np.ndarray, labels: np.ndarray | None, weights: np.ndarray) -> "Coded":
         """Turn cells that `read` gave, or a tally's keys, into class positions."""
-        cut_labels = labels is not None and self.amounts and pd.Series(labels).nunique() > 2
-        found = {} if labels is None or cut_labels else _distinct(labels, weights)
+        found = {} if labels is None or self.cuts_labels else _distinct(labels, weights)
         outcomes = self._outcomes(decisions, found, weights)
         notes = spelling_notes(str(self.label), found)
-        if cut_labels:
+        if self.cuts_labels:
             notes.append(f"{self.label} is an amount, so the same threshold decides whose true outcome is positive.")
         label_codes = None if labels is None else self.label_codes(outcomes, labels)
         if self.threshold is not None:
@@ -135,10 +144,7 @@ class DecisionReader:
         return Coded(outcomes, codes, label_codes, [*self.notes, *notes, *outcomes.notes])
 
     def label_codes(self, outcomes: Outcomes, labels: np.ndarray) -> np.ndarray:
-        cells = pd.Series(labels, name=self.label)
-        if self.amounts and cells.nunique() > 2:
-            return self._signed(outcomes, self._cut(stored_numbers(cells, "--label")))
-        return outcomes.codes(labels)
+        return self._signed(outcomes, labels) if self.cuts_labels else outcomes.codes(labels)
 
     @staticmethod
     def _signed(outcomes: Outcomes, cut: np.ndarray) -> np.ndarray:
@@ -173,7 +179,10 @@ class DecisionReader:
         if self.options.prediction == self.options.label:
             return [f"{self.column} is named as both prediction and label, so its errors are 0 and say nothing."]
         unused = ", not from the model" if self.options.model is not None else ""
-        return [f"Predictions are read from the column {self.column}{unused}."]
+        notes = [f"Predictions are read from the column {self.column}{unused}."]
+        if self.label is None and self.options.label is not None:
+            notes.append(f"The labels in {self.options.label} are not used: error rates need --threshold or --top.")
+        return notes
 
 
 @dataclass(frozen=True)
@@ -197,6 +206,7 @@ def _distinct(cells: Any, weights: np.ndarray) -> dict[Any, Any]:
 
 def decide_rows(reader: DecisionReader, rows: pd.DataFrame) -> tuple[Read, Coded | None]:
     """Read and settle rows held in memory. A regression has no classes to settle."""
+    reader = reader.for_labels(lambda label: rows[label].nunique())
     read = reader.read(rows)
     if reader.regression:
         return read, None

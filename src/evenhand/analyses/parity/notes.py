@@ -5,11 +5,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from evenhand.analyses.decisions import Coded
 from evenhand.analyses.parity.options import Options
 from evenhand.analyses.parity.splits import Split
 from evenhand.data.groups import Attribute
 from evenhand.data.source import HEAD_ROWS, Source
-from evenhand.data.values import UNKNOWN, meaning, quoted
+from evenhand.data.values import UNKNOWN, meaning, quoted, show
 from evenhand.errors import InputError
 from evenhand.models.decider import Decider
 from evenhand.models.function import FunctionModel
@@ -63,6 +64,16 @@ def absence_notes(attributes: Sequence[Attribute], splits: Sequence[Split]) -> l
     ]
 
 
+def uncut_notes(coded: Coded | None, threshold: float | None) -> list[str]:
+    """A threshold on the wrong scale makes all groups look alike."""
+    if coded is None or threshold is None or np.ptp(coded.decisions):
+        return []
+    return [
+        f"Every score lies on one side of {show(threshold)}, so everyone gets "
+        f"{coded.outcomes.names[coded.decisions[0]]} and no gap in selection can show. Check the threshold."
+    ]
+
+
 def batch_notes(source: Source, decider: Decider | None, rows: float) -> list[str]:
     """A function that ranks or centres its batch gives a large table other decisions than one call would."""
     if decider is None or not isinstance(decider.model, FunctionModel) or rows <= HEAD_ROWS:
@@ -82,8 +93,8 @@ def batch_notes(source: Source, decider: Decider | None, rows: float) -> list[st
 def _strata_notes(splits: Sequence[Split], options: Options) -> list[str]:
     notes = [
         f"Findings are standardised over the {splits[0].strata:,} strata of {listed(options.given)}, each weighted by "
-        "its size in the whole table; the groups' own rates and the four-fifths rule are not. Holding a column fixed "
-        "also hides any unequal treatment that acts through it."
+        "its share of everyone's denominator; the groups' own rates and the four-fifths rule are not. Holding a column "
+        "fixed also hides any unequal treatment that acts through it."
     ]
     if any(np.any(split.by_stratum(split.tally.weights) == 0) for split in splits):
         notes.append("Some groups are absent from some strata. Each comparison uses the strata that its groups share.")

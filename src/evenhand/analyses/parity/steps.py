@@ -11,7 +11,7 @@ from evenhand.analyses.parity.classification import compare_decisions
 from evenhand.analyses.parity.counting import count_rows, find_origin
 from evenhand.analyses.parity.ll144 import impact_tables
 from evenhand.analyses.parity.metrics import METRICS
-from evenhand.analyses.parity.notes import absence_notes, batch_notes, method_notes
+from evenhand.analyses.parity.notes import absence_notes, batch_notes, method_notes, uncut_notes
 from evenhand.analyses.parity.options import Options
 from evenhand.analyses.parity.ranking import rank_scores, select_top, top_note, unfavourable_score_notes
 from evenhand.analyses.parity.regression import compare_amounts
@@ -25,6 +25,7 @@ from evenhand.data.grouping import require_two_groups
 from evenhand.data.groups import Attribute
 from evenhand.data.ranks import RoundedTally
 from evenhand.data.tally import Tally
+from evenhand.data.values import show
 from evenhand.errors import InputError
 from evenhand.stats.estimate import Verdict, worst
 
@@ -40,6 +41,7 @@ def run(subject: Subject, options: Options) -> ParityResult:
     ranks = rank_scores(subject, reader) if ll144 or options.top else None
     top = select_top(ranks, options.top, not options.sampled) if options.top else None
     reader = reader if top is None else replace(reader, threshold=top.threshold)
+    reader = reader.for_labels(lambda _: _count_labels(subject))
     median = ranks.median() if ranks and ll144 else None
     origin = find_origin(subject.source, reader)
     counted = count_rows(grouping, reader, options, median, origin)
@@ -60,6 +62,7 @@ def run(subject: Subject, options: Options) -> ParityResult:
     if ranks is not None and coded is not None and coded.outcomes.positive not in coded.outcomes.favourable:
         notes += unfavourable_score_notes(top is not None, ll144)
     notes += absence_notes(sensitive, splits) + batch_notes(subject.source, reader.decider, tally.sums["rows"].sum())
+    notes += uncut_notes(coded, reader.threshold)
     verdicts = _verdicts(fields)
     result = ParityResult(
         **fields,
@@ -75,6 +78,11 @@ def run(subject: Subject, options: Options) -> ParityResult:
     )
     result.sentences = headline(result)
     return result
+
+
+def _count_labels(subject: Subject) -> float:
+    expected = subject.expectations
+    return np.inf if expected.continuous_labels else len(expected.labels)
 
 
 def _require_anyone(tally: Tally, what: str) -> Tally:
@@ -95,6 +103,12 @@ def _decided(everyone: Tally, reader: DecisionReader) -> tuple[Tally, Coded | No
     unlabelled = 0 if labels is None else tally.sums["rows"] @ (labels < 0)
     if labels is not None and (labels < 0).all():
         raise InputError(f"Column '{reader.label}' (--label) is blank for everyone with a decision. Leave --label out.")
+    if labels is not None and reader.cuts_labels and not np.ptp(labels[labels >= 0]):
+        raise InputError(
+            f"Column '{reader.label}' (--label) holds amounts that all lie on one side of the scores' threshold, "
+            f"{show(reader.threshold)}, so it cannot say who is truly positive. Recode it into two classes, or leave "
+            "--label out."
+        )
     return tally, replace(coded, decisions=coded.decisions[decided], labels=labels), unlabelled
 
 
