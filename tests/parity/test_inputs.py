@@ -50,6 +50,23 @@ def test_top_selects_by_rank_and_states_ties(top, chosen, tied):
     assert any("are tied" in note for note in result.notes) == tied
 
 
+@pytest.mark.parametrize("weight", [0.1, 0.7, 1 / 3])
+def test_equal_survey_weights_move_no_cut(weight):
+    table = pd.DataFrame({"g": ["a", "b"] * 50, "score": np.arange(100) / 100, "w": weight})
+    for percent in range(10, 100, 20):
+        options = {"weight": "w", "weight_kind": "sampling", "top": f"{percent}%", "ll144": True}
+        result = evenhand.parity(table, sensitive="g", prediction="score", **options)
+        assert (result.top.threshold, result.ll144[-1].median) == ((100 - percent) / 100, 0.495)
+        assert not any("tie" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("amount", [0.1, 3.3])
+def test_one_amount_for_everyone_is_no_disparity(amount):
+    table = pd.DataFrame({"g": np.repeat(range(12), range(3, 15)), "amount": amount})
+    result = evenhand.parity(table, sensitive="g", prediction="amount", output_type="regression")
+    assert (result.verdict, {it.value for it in result.findings}) == ("within_tolerance", {0})
+
+
 def test_labels_alone_give_selection_rates_only():
     result = evenhand.parity(TABLE, sensitive="sex", label="decision")
     assert (selected(result), result.metrics) == ([1, 3], ["disparate_impact"])

@@ -11,6 +11,8 @@ from evenhand.data.tally import Tally
 
 MAX_ENTRIES = 1 << 18
 _BITS_A_STEP = 4
+# As a share of the total weight: fractional weights add up with rounding errors, which must not move a rank.
+_SLACK = 1e-10
 _SIGN = np.int64(0x7FFFFFFFFFFFFFFF)
 
 Select = Callable[[pd.DataFrame], tuple[np.ndarray, np.ndarray | None]]
@@ -103,7 +105,7 @@ class Ranks:
 
     def at(self, rank: float) -> Place:
         """The value at a rank, counted from 0 in increasing order."""
-        index = min(int(np.searchsorted(self._upto, rank, side="right")), len(self._values) - 1)
+        index = min(int(np.searchsorted(self._upto, rank + _SLACK * self.total, side="right")), len(self._values) - 1)
         below = float(self._upto[index] - self._weights[index])
         if self._closer is None:
             return Place(float(self._values[index]), below, float(self._weights[index]))
@@ -113,6 +115,6 @@ class Ranks:
     def median(self) -> float:
         """The middle value, or the mean of the two middle ones."""
         upper = self.at(self.total / 2)
-        if upper.below < self.total / 2:
+        if upper.below < (0.5 - _SLACK) * self.total:
             return upper.value
-        return (self.at(upper.below * (1 - 1e-12)).value + upper.value) / 2
+        return (self.at(upper.below - 2 * _SLACK * self.total).value + upper.value) / 2

@@ -30,7 +30,8 @@ class Level:
 class Measure:
     """Arrays are (groups, strata). `squares` sums squared survey weights; for counts of people it equals `totals`.
 
-    A rate has `hit_squares`, the part of `squares` that its numerator holds. A mean has one `variance` a group.
+    A rate has `hit_squares`, the part of `squares` that its numerator holds. A mean has one `variance` a group,
+    and its `sums` may be taken about an `origin`.
     """
 
     sums: np.ndarray
@@ -38,6 +39,7 @@ class Measure:
     squares: np.ndarray
     hit_squares: np.ndarray | None = None
     variance: np.ndarray | None = None
+    origin: float = 0.0
 
     def crude(self) -> Level:
         """Each group's own figure, with no regard to strata."""
@@ -45,7 +47,7 @@ class Measure:
             return self.standardised
         sums, totals, squares = (each.sum(axis=1, keepdims=True) for each in (self.sums, self.totals, self.squares))
         hits = None if self.hit_squares is None else self.hit_squares.sum(axis=1, keepdims=True)
-        return Measure(sums, totals, squares, hits, self.variance).standardised
+        return Measure(sums, totals, squares, hits, self.variance, self.origin).standardised
 
     @cached_property
     def standardised(self) -> Level:
@@ -68,7 +70,7 @@ class Measure:
         value = (shares * means).sum(axis=1)
         size = 1 / (scale * self.squares[groups]).sum(axis=1)
         if self.hit_squares is None:
-            return Level(value, size, None if self.variance is None else self.variance[groups])
+            return Level(value + self.origin, size, None if self.variance is None else self.variance[groups])
         # Kish's size is too kind where the heavy weights fall on the rarer outcome, so take the smaller of the two.
         hits = self.hit_squares[groups]
         variance = (scale * (hits * (1 - means) ** 2 + (self.squares[groups] - hits) * means**2)).sum(axis=1)

@@ -13,6 +13,7 @@ from evenhand.data.grouping import read_weights
 from evenhand.data.ranks import Ranks
 from evenhand.data.values import show
 from evenhand.errors import InputError
+from evenhand.wording import number
 
 
 def rank_scores(subject: Subject, reader: DecisionReader) -> Ranks | None:
@@ -45,9 +46,14 @@ def select_top(ranks: Ranks | None, top: str, whole_people: bool) -> Top:
     )
 
 
-def top_note(top: Top) -> str:
+def top_note(top: Top, whole_people: bool) -> str:
+    if not whole_people:
+        return (
+            f"--top asks for a weight of {number(top.wanted)}. Everyone with a score at or above "
+            f"{show(top.threshold)} is selected, a weight of {number(top.selected)} in all."
+        )
     note = f"The top {top.wanted:,.0f} are those with a score at or above {show(top.threshold)}."
-    if math.isclose(top.selected, top.wanted):
+    if top.selected == top.wanted:
         return f"{note} No tie crosses that cut."
     return f"{note} {top.tied:,.0f} are tied on that score and all of them are selected, {top.selected:,.0f} in all."
 

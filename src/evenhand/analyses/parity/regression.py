@@ -78,7 +78,7 @@ def _measures(split: Split, origin: float, labelled: bool) -> dict[str, Measure]
         total = totals.sum(axis=1)
         spread = np.maximum(divide(split.total(tally.sums[squared]), total) - divide(sums.sum(axis=1), total) ** 2, 0)
         unbiased = divide(spread * total**2, total**2 - squares.sum(axis=1))
-        return Measure(sums + shift * totals, totals, squares, variance=unbiased)
+        return Measure(sums, totals, squares, variance=unbiased, origin=shift)
 
     measures = {"mean_prediction": measure("prediction", "prediction squared", True, origin)}
     if labelled:

@@ -58,7 +58,8 @@ def run(subject: Subject, options: Options) -> ParityResult:
         fields["scores"], rounding = _scores(counted.scores, reader, coded, sensitive, options)
         fields["notes"] += rounding
     undecided = everyone.sums["rows"].sum() - tally.sums["rows"].sum()
-    notes = [*subject.notes(None, attributes), *fields.pop("notes"), *([top_note(top)] if top else [])]
+    notes = [*subject.notes(None, attributes), *fields.pop("notes")]
+    notes += [top_note(top, not options.sampled)] if top else []
     if ranks is not None and coded is not None and coded.outcomes.positive not in coded.outcomes.favourable:
         notes += unfavourable_score_notes(top is not None, ll144)
     notes += absence_notes(sensitive, splits) + batch_notes(subject.source, reader.decider, tally.sums["rows"].sum())
