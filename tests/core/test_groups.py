@@ -98,3 +98,10 @@ def test_one_hot_columns_are_one_attribute():
 def test_suggestions_match_whole_words():
     columns = ["age", "wage", "percentage", "applicantSex", "Essex", "native_country", "trace"]
     assert likely_sensitive(columns) == ["age", "applicantSex", "native_country"]
+
+
+def test_numbers_stored_as_text_are_noted_and_can_be_binned():
+    ages = [str(age) for age in range(20, 40)]
+    assert any("stored as text" in note for note in audit(ages).notes)
+    assert not any("stored as text" in note for note in audit([f"0{age}" for age in ages]).notes)
+    assert sizes(ages, bins={"g": [25]}) == [("under 25", 5), ("25 and over", 15)]

@@ -71,11 +71,19 @@ def listed_attribute(
     groups: list[Value | None] = list(dict.fromkeys(names.values()))
     if len(groups) > MAX_GROUPS:
         raise too_many_groups(name)
+    if order is None and len(groups) > MAX_UNBINNED and all(map(_spells_number, groups)):
+        notes.append(
+            f"{name} is stored as text, so each number is a group. If they are amounts, set edges with --bins."
+        )
     places = {group: place for place, group in enumerate(groups)}
     codes = {key: places[group] for key, group in names.items()}
     if any(meaning(cell) is None for cell in pd.unique(cells)):
         groups.append(None)
     return Attribute(name, groups, codes, notes=tuple(notes))
+
+
+def _spells_number(group: Value | None) -> bool:
+    return isinstance(group, str) and not isinstance(meaning(group), str)
 
 
 def _pool(name: str, names: dict[Hashable, Value], pools: Sequence[Sequence[Value]]) -> list[str]:
