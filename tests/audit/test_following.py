@@ -59,3 +59,43 @@ def test_the_opening_says_what_the_remedy_makes_worse():
 def test_a_proxy_is_not_given_as_the_cause_when_none_was_sought():
     audit = evenhand.audit(BOOK, model=marked_down, skip=[*SLOW, "repair"], feature=["sex", "debt_ratio"], **ROLES)
     assert audit.answers[2].text.startswith("What carries the gap was not examined.")
+
+
+ONLY_PARITY = [*SLOW, "qid", "flip", "repair", "scan"]
+
+
+@pytest.mark.parametrize("reference", ["male", "female"])
+@pytest.mark.parametrize(
+    ("options", "hit"),
+    [
+        ({"prediction": "approved"}, "female"),
+        ({"prediction": "approved", "favourable": 0}, "male"),
+        ({"prediction": "approved", "metric": "fnr"}, "female"),
+        ({"prediction": "approved", "metric": "equalized_odds", "favourable": 0}, "male"),
+        ({"prediction": "score", "output_type": "regression", "metric": "mean_prediction"}, "female"),
+    ],
+)
+def test_those_who_lose_are_named_whoever_is_the_reference(reference, options, hit):
+    sizes = BOOK.sex.value_counts()
+    audit = evenhand.audit(BOOK, reference={"sex": reference}, skip=ONLY_PARITY, **options, **ROLES)
+    assert audit.answers[1].text.startswith(f"The gap is beyond the tolerance for sex = {hit} ({sizes[hit]} people)")
+
+
+def test_the_opening_does_not_deny_a_disparity_on_another_metric():
+    options = {"prediction": "approved", "metric": "ppv", "difference_tolerance": 0.3}
+    text = evenhand.audit(BOOK, skip=ONLY_PARITY, **options, **ROLES).answers[0].text
+    assert text.startswith("No gap in positive predictive value is beyond")
+    assert "there is a disparity in disparate impact" in text
+
+
+def test_the_surrogate_is_audited_with_a_column_held_fixed_that_it_does_not_take():
+    book = BOOK.assign(wing=BOOK.sex)
+    options = {"given": "wing", "exclude": "wing", "epochs": 2, "max_rows": 600}
+    findings = evenhand.audit(book, skip=ONLY_PARITY, **options, **ROLES).surrogate_parity.findings
+    assert all("share no stratum" in it.sentence for it in findings) and findings
+
+
+def test_the_surrogate_of_grades_is_judged_at_the_threshold():
+    audit = evenhand.audit(BOOK, sensitive="sex", label="late_payments", threshold=1, epochs=2, skip=ONLY_PARITY)
+    truly = sum(it.counts.tp + it.counts.fn for it in audit.surrogate_parity.groups)
+    assert truly / audit.surrogate_parity.n == pytest.approx((BOOK.late_payments >= 1).mean(), abs=0.1)

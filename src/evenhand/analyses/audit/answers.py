@@ -5,8 +5,8 @@ from typing import Any
 from evenhand.analyses.audit.following import gap_target
 from evenhand.analyses.audit.result import Answer, AuditResult
 from evenhand.analyses.explain.sentences import leading_gaps, least_size
-from evenhand.analyses.parity.result import ParityResult
-from evenhand.analyses.parity.sentences import figures_clause, severity, worst_findings
+from evenhand.analyses.parity.result import Finding, ParityResult
+from evenhand.analyses.parity.sentences import figures_clause, metric_names, other_disparities, severity, worst_findings
 from evenhand.analyses.repair.sentences import cautions
 from evenhand.analyses.scan.sentences import proxy_sentence
 from evenhand.data.values import describe_group
@@ -39,10 +39,11 @@ def _gap(parity: ParityResult) -> list[str]:
     opening = {
         "disparity": "There is a gap beyond the tolerance, which chance does not explain.",
         "inconclusive": "These rows neither show nor rule out a gap beyond the tolerance.",
-        "within_tolerance": "No gap is beyond the tolerance.",
+        "within_tolerance": f"No gap in {metric_names(parity.metrics, 'or')} is beyond the tolerance.",
     }[parity.verdict]
     worst = worst_findings(parity)[:1]
-    return [opening, *(f"{clause}." for clause in map(figures_clause, worst) if clause)]
+    others = [] if parity.verdict == "disparity" else other_disparities(parity)
+    return [opening, *(f"{clause}." for clause in map(figures_clause, worst) if clause), *others]
 
 
 def _hit(parity: ParityResult) -> list[str]:
@@ -50,10 +51,16 @@ def _hit(parity: ParityResult) -> list[str]:
         (it for it in parity.findings if it.metric in parity.metrics and it.verdict == "disparity"), key=severity
     )
     if not found:
-        return ["No group is shown to be beyond the tolerance."]
+        return [f"No group is shown to be beyond the tolerance in {metric_names(parity.metrics, 'or')}."]
     whole = [it for it in found if len(it.attributes) == 1] or found
-    names = dict.fromkeys(f"{describe_group(it.attributes, it.group)} ({it.n:,.0f} people)" for it in whole)
-    return [f"The gap is beyond the tolerance for {listed(names, most=4)}."]
+    return [f"The gap is beyond the tolerance for {listed(dict.fromkeys(map(_worse_off, whole)), most=4)}."]
+
+
+def _worse_off(finding: Finding) -> str:
+    group, reference = (describe_group(finding.attributes, it) for it in (finding.group, finding.reference))
+    if finding.better_off:
+        return f"{reference} ({counted(finding.reference_n, 'person', 'people')}) against {group}"
+    return f"{group} ({counted(finding.n, 'person', 'people')})"
 
 
 def _individuals(result: Any) -> list[str]:

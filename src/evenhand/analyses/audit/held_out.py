@@ -6,12 +6,16 @@ import numpy as np
 
 from evenhand.analyses import parity
 from evenhand.analyses.subject import Subject
+from evenhand.data.sampling import draw_sample
 
 
 def surrogate_parity(subject: Subject, options: Any) -> parity.Result:
     """On the rows that the surrogate never saw, with the same groups as the audit of the labels."""
     decider = subject.decider
-    rows = subject.sample.rows.loc[decider.model.held_out]  # type: ignore[attr-defined]
+    sample = subject.sample
+    rows = sample.rows.loc[decider.model.held_out]  # type: ignore[attr-defined]
+    if unread := [name for name in options.given if name not in rows]:
+        rows = rows.join(draw_sample(subject.source, unread, sample.size, sample.seed).rows)
     outputs, outcomes = decider.predict(rows), decider.outcomes
     column = f"predicted {options.label}"
     changes: dict[str, Any] = {"prediction": column, "top": None, "ll144": False, "ll144_exclude_small": False}
@@ -21,10 +25,6 @@ def surrogate_parity(subject: Subject, options: Any) -> parity.Result:
     else:
         decided = np.array(outcomes.classes, dtype=object)[outputs.decisions]
         changes |= {"threshold": None, "output_type": "categorical"}
-        if options.threshold is not None and rows[options.label].nunique() > 2:
-            positive = outcomes.require_positive()
-            sides = {True: outcomes.classes[positive], False: outcomes.classes[1 - positive]}
-            rows = rows.assign(**{options.label: (rows[options.label] >= options.threshold).map(sides)})
     edges = {it.name: list(it.edges) for it in subject.attributes if it.edges}
     changes |= {"bins": options.bins | edges, "exclude": [], "feature": [], "missing": []}
     held = options.narrowed(parity.Options, **changes)

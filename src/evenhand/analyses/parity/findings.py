@@ -81,6 +81,8 @@ class Comparer:
             mine, theirs = (float(level.value[group]) for level in gaps.levels[widest[group]])
             # Rounded, so that 8 in 12 over 10 in 12 is 0.8 and not a hair less.
             quotient = round(float(divide(mine, theirs)), 14)
+            measure = gaps.metric.measures[widest[group]]
+            merits = self._merit(gaps.metric, measure, np.array([mine, theirs]))
             finding = Finding(
                 **split.about(group),
                 class_=class_,
@@ -92,12 +94,13 @@ class Comparer:
                 tolerance=list(gaps.tolerance),
                 verdict=WORST_FIRST[verdicts[group]],
                 sentence="",
-                measure=gaps.metric.measures[widest[group]],
+                measure=measure,
                 group_value=finite(mine),
                 reference_value=finite(theirs),
                 n=count(sizes[group]),
                 reference_n=count(sizes[reference]),
                 ratio=finite(quotient) if min(mine, theirs) >= 0 else None,
+                better_off=bool(merits[0] > merits[1]),
                 rows_to_settle=None if np.isnan(needed[group]) else int(float(f"{needed[group] * 1.05:.2g}")),
             )
             finding.sentence = finding_sentence(finding, context)

@@ -74,6 +74,7 @@ class Finding(AboutGroup):
     n: Count
     reference_n: Count
     ratio: float | None
+    better_off: bool = Field(default=False, description="Whether the gap favours the group over the reference.")
     rows_to_settle: int | None = Field(default=None, description="About how many rows the two groups need together.")
     below_four_fifths: bool | None = None
     p_value: float | None = Field(default=None, description="Fisher's exact test against the reference, uncorrected.")

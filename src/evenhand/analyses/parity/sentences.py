@@ -145,20 +145,24 @@ def worst_findings(result: ParityResult) -> list[Finding]:
     return sorted((min(found, key=severity) for found in each if found), key=lambda it: WORST_FIRST.index(it.verdict))
 
 
-def headline(result: ParityResult) -> list[str]:
-    def names(metrics: Sequence[str]) -> str:
-        return listed((METRICS[metric].name.lower() for metric in metrics), most=12)
+def metric_names(metrics: Sequence[str], joiner: str = "and") -> str:
+    return listed((METRICS[metric].name.lower() for metric in metrics), joiner, most=len(METRICS))
 
-    deciding = names([metric for metric in result.metrics if result.verdicts[metric] == result.verdict])
+
+def headline(result: ParityResult) -> list[str]:
+    deciding = metric_names([metric for metric in result.metrics if result.verdicts[metric] == result.verdict])
     verdict = {
         "disparity": f"There is a disparity in {deciding}.",
         "inconclusive": f"The audit is inconclusive: these rows neither show nor rule out a disparity in {deciding}.",
         "within_tolerance": f"Every gap in {deciding} is within tolerance.",
     }[result.verdict]
-    sentences = [verdict, *(finding.sentence for finding in worst_findings(result)), *_four_fifths(result)]
+    return [verdict, *(it.sentence for it in worst_findings(result)), *_four_fifths(result), *other_disparities(result)]
+
+
+def other_disparities(result: ParityResult) -> list[str]:
     if others := [key for key, it in result.verdicts.items() if it == "disparity" and key not in result.metrics]:
-        sentences.append(f"Outside the metrics that decide the verdict, there is a disparity in {names(others)}.")
-    return sentences
+        return [f"Outside the metrics that decide the verdict, there is a disparity in {metric_names(others)}."]
+    return []
 
 
 def _four_fifths(result: ParityResult) -> list[str]:
