@@ -201,3 +201,24 @@ def test_a_bad_baseline_is_named(tmp_path, text, cause):
     (tmp_path / "audit.json").write_text(text)
     with pytest.raises(evenhand.InputError, match=cause):
         evenhand.audit(BOOK, model=blind, baseline=tmp_path / "audit.json", **QUICK)
+
+
+def test_a_baseline_shows_that_a_regression_got_worse_for_everyone():
+    book = BOOK.assign(near=BOOK.income + 100, far=BOOK.income + 200)
+    options = {"sensitive": "sex", "label": "income", "output_type": "regression"}
+    options["skip"] = [*QUICK["skip"], "qid", "flip"]
+    earlier = evenhand.audit(book, prediction="near", **options)
+    changes = evenhand.audit(book, prediction="far", baseline=earlier, **options).baseline.changes
+    assert [(it.figure, it.before, it.after) for it in changes if it.worse] == [("mean absolute error", 100, 200)]
+
+
+def test_paths_may_start_at_the_home_folder(book_file, monkeypatch):
+    monkeypatch.setenv("HOME", str(book_file.parent))
+    rule = book_file.with_name("rule.py")
+    rule.write_text("def decide(rows):\n    return rows.debt_ratio < 0.3\n")
+    (book_file.parent / "project").mkdir()
+    config = book_file.parent / "project" / "audit.json"
+    config.write_text(json.dumps({"model": "~/rule.py:decide"}))
+    recorded = evenhand.audit("~/book.csv", config=config, **QUICK).provenance
+    hashes = [hashlib.sha256(it.read_bytes()).hexdigest() for it in (book_file, rule)]
+    assert [recorded.data_sha256, recorded.model_sha256] == hashes

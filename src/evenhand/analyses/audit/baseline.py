@@ -89,6 +89,7 @@ def _figures(audit: AuditResult) -> dict[str, tuple[Estimate, int]]:
         "flip rate": (flip_rate(audit) or Estimate(), 1),
         "mean QID in bits": (Estimate(value=qid and qid.mean_shannon_bits), 1),
         "accuracy": (Estimate(value=audit.parity.accuracy), -1),
+        "mean absolute error": (Estimate(value=audit.parity.mean_absolute_error), 1),
         "score": (Estimate(value=audit.score), -1),
     }
 

@@ -22,5 +22,5 @@ def read_config(path: Path, specs: Iterable[OptionSpec]) -> dict[str, Any]:
     options = {name.replace("-", "_"): value for name, value in stored.items()}
     for name in ["data", *(spec.name for spec in specs if spec.metavar in ("FILE", "DIR"))]:
         if isinstance(options.get(name), str) and not _IMPORTED_FUNCTION.fullmatch(options[name]):
-            options[name] = str(path.parent / options[name])
+            options[name] = str(path.parent / Path(options[name]).expanduser())
     return options

@@ -78,7 +78,7 @@ def _contents(path: Path) -> Iterator[bytes]:
 def _data_hash(data: Any) -> str | None:
     """None for a table that lives on a cluster."""
     if isinstance(data, str | Path):
-        return _sha256(_contents(Path(data)))
+        return _sha256(_contents(Path(data).expanduser()))
     frame = data.frame if isinstance(data, FrameSource) else data
     if not isinstance(frame, pd.DataFrame):
         return None
@@ -91,7 +91,8 @@ def _data_hash(data: Any) -> str | None:
 def _model_hash(model: Any) -> str | None:
     """None for a function, whose behaviour no hash would pin down."""
     if isinstance(model, str | Path):
-        path = next((it for it in map(Path, (model, str(model).rpartition(":")[0] or model)) if it.exists()), None)
+        paths = (Path(it).expanduser() for it in (model, str(model).rpartition(":")[0] or model))
+        path = next((it for it in paths if it.exists()), None)
         return None if path is None else _sha256(_contents(path))
     if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):
         weights = (it.cpu().double().numpy().tobytes() for it in model.state_dict().values() if hasattr(it, "cpu"))
