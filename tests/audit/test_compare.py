@@ -27,6 +27,15 @@ def test_all_are_measured_on_the_rows_that_all_can_decide():
     assert result.to_frame().Candidate.tolist() == ["thrifty", "approved", "oracle"]
 
 
+def test_a_threshold_spares_decisions_and_labels_in_any_coding():
+    book = BOOK.assign(repaid=BOOK.repaid + 1, approved=BOOK.approved + 1, points=BOOK.score * 100)
+    result = evenhand.compare(book, prediction=["repaid", "approved", "points"], threshold=50, positive=2, **ROLES)
+    for candidate, decisions in zip(result.candidates, [BOOK.repaid, BOOK.approved, BOOK.approved], strict=True):
+        ratio = demographic_parity_ratio(BOOK.repaid, decisions, sensitive_features=BOOK.sex)
+        assert candidate.gaps["disparate_impact"].value == pytest.approx(ratio)
+    assert result.sentences[1].startswith("approved is the most accurate, level with points")
+
+
 def test_the_command(command, tmp_path):
     BOOK.to_csv(tmp_path / "book.csv", index=False)
     start = ["compare", tmp_path / "book.csv", "--sensitive", "sex", "--label", "repaid", "--prediction", "approved"]

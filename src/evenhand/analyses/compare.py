@@ -122,15 +122,18 @@ def _audit(rows: Source, given: dict[str, Any]) -> parity.Result:
     return result
 
 
-def _count_scores(column: pd.Series) -> int:
-    """The numbers that no yes-or-no decision is written as."""
+def _count_scores(column: pd.Series, classes: Sequence[Any]) -> int:
+    """The numbers that are none of the classes."""
     values = pd.to_numeric(column.astype(object), errors="coerce").dropna()
-    return int((~values.astype(float).isin([-1, 0, 1])).sum())
+    return int((~values.astype(float).isin(classes)).sum())
 
 
 def _gives_decisions(subject: Subject) -> bool:
-    if (column := subject.options.prediction) is not None:
-        return not subject.source.reduce(lambda part: _count_scores(part[column]), [column])
+    options = subject.options
+    if options.model is None:
+        column, labels = str(options.prediction or options.label), subject.expectations.labels
+        classes = [-1, 0, 1, *(it for it in labels if len(labels) == 2 and isinstance(it, int | float))]
+        return not subject.source.reduce(lambda part: _count_scores(part[column], classes), [column])
     try:
         return subject.decider.head == "labels"
     except InputError:
@@ -172,7 +175,8 @@ def _assemble(results: dict[str, parity.Result], options: Options) -> CompareRes
     same = f"All are measured on the same {first.n:,.0f} people"
     same += ", those with no blank in any compared column." if options.prediction else "."
     widest = (
-        f"A gap is the widest among groups of {STEADY_SIZE} or more. Differences between candidates are not tested."
+        f"A gap is the widest from the reference, among groups of {STEADY_SIZE} or more if there are any. "
+        "Differences between candidates are not tested."
     )
     return CompareResult(
         n=first.n,
@@ -217,14 +221,21 @@ def _sentences(candidates: Sequence[Candidate], metric: str) -> list[str]:
             return f"an accuracy of {percent(it.accuracy)}"
         return "" if it.mean_absolute_error is None else f"a mean absolute error of {number(it.mean_absolute_error)}"
 
+    def leader(cost: Callable[[Candidate], Any]) -> tuple[Candidate, str]:
+        first = min(candidates, key=cost)
+        level = [it.name for it in candidates if it is not first and cost(it) == cost(first)]
+        return first, f", level with {listed(level)}" if level else ""
+
     sentences = []
-    nearest = min(candidates, key=lambda it: _gap(it, metric))
-    best = min(candidates, key=lambda it: (not _has_quality(it), _costs(it, [])))
+    nearest, as_near = leader(lambda it: _gap(it, metric))
+    best, as_good = leader(lambda it: (not _has_quality(it), _costs(it, [])))
     if metric in nearest.gaps:
         figures = listed(filter(None, [number(nearest.gaps[metric].value or 0), quality(nearest)]), "with")
-        sentences.append(f"{nearest.name} is nearest to equal on {METRICS[metric].name.lower()}, at {figures}.")
+        name = METRICS[metric].name.lower()
+        sentences.append(f"{nearest.name} is nearest to equal on {name}{as_near}, at {figures}.")
     if quality(best):
-        sentences.append(f"{best.name} is {'also ' if best is nearest else ''}the most accurate, with {quality(best)}.")
+        also = "also " if best is nearest else ""
+        sentences.append(f"{best.name} is {also}the most accurate{as_good}, with {quality(best)}.")
     if flagged := [it.name for it in candidates if it.verdict == "disparity"]:
         sentences.append(f"There is a disparity for {listed(flagged)}.")
     return sentences or ["No gap is defined for any of them."]
