@@ -17,7 +17,7 @@ from evenhand.data.source import HEAD_ROWS
 from evenhand.data.values import show
 from evenhand.errors import InputError
 from evenhand.models.adapt import open_model
-from evenhand.models.base import OutputType
+from evenhand.models.base import Model, OutputType
 from evenhand.models.binding import Expectations, bind
 from evenhand.models.decider import Decider
 from evenhand.wording import counted, listed, number, percent
@@ -51,6 +51,7 @@ class _Rows:
 
     move: FlipMove
     data: np.ndarray
+    names: list[str]
     positions: np.ndarray
     before: pd.DataFrame
     after: pd.DataFrame
@@ -72,8 +73,10 @@ class _Judge:
     def judge(self, model: Any, output_type: str) -> None:
         """Score the case's rows before and after the change. The model runs in eval mode and gets its own mode back."""
         rows, self._ruling = self._case(), None
-        decider = _bind(model, rows.before, output_type)
-        before, after = (side.set_axis(decider.features, axis=1) for side in (rows.before, rows.after))
+        adapted = open_model(model)
+        names = _input_names(adapted, rows.names)
+        before, after = (side.set_axis(names, axis=1) for side in (rows.before, rows.after))
+        decider = _bind(adapted, before, output_type)
         chance = find_chance(decider, before)
         pairs = Pairs(np.zeros(len(before), dtype=np.intp), decider.predict(before), decider.predict(after))
         totals = ChangeTotals.of(decider, pairs, 1, score_scale(decider, before.iloc[:HEAD_ROWS]))
@@ -132,7 +135,7 @@ class CategoricalJudge(_Judge):
         for column, value in written.items():
             after[:, column] = value
         move = FlipMove(attribute="the group", from_=change_from.name, to=change_towards.name)
-        self._rows = _Rows(move, before, positions, _frame(before), _frame(after))
+        self._rows = _Rows(move, before, _names(data, table), positions, _frame(before), _frame(after))
 
 
 class NumericalJudge(_Judge):
@@ -147,7 +150,8 @@ class NumericalJudge(_Judge):
             raise InputError(f"Column {column} ('{case.name}') and change_amount must both be numbers.")
         after = before.copy()
         after[column] = shifted(before[column], change_amount)
-        self._rows = _Rows(shift_move(case.name, change_amount), table, np.arange(len(table)), before, after)
+        move = shift_move(case.name, change_amount)
+        self._rows = _Rows(move, table, _names(data, table), np.arange(len(table)), before, after)
 
 
 def _table(data: Any) -> np.ndarray:
@@ -156,6 +160,11 @@ def _table(data: Any) -> np.ndarray:
     if table.ndim != 2 or not table.size:
         raise InputError(f"The data has shape {table.shape}. Pass an array of rows and columns.")
     return table
+
+
+def _names(data: Any, table: np.ndarray) -> list[str]:
+    named = isinstance(data, pd.DataFrame) and data.columns.is_unique
+    return [str(name) for name in (data.columns if named else range(table.shape[1]))]
 
 
 def _frame(table: np.ndarray) -> pd.DataFrame:
@@ -193,16 +202,19 @@ def _recoding(table: np.ndarray, old: CategoricalCase, new: CategoricalCase) -> 
     return needed, written
 
 
-def _bind(model: Any, rows: pd.DataFrame, output_type: Any) -> Decider:
+def _input_names(model: Model, names: list[str]) -> list[str]:
+    """The data's own names if they are the model's. Otherwise its columns are the model's inputs by position."""
+    features = model.features_among(names) or names
+    if len(features) != len(names) or model.input_count not in (None, len(names)):
+        count = model.input_count or len(features)
+        raise InputError(f"The model takes {count} inputs, but the data has {len(names)} columns. Pass its inputs.")
+    return names if set(features) == set(names) else features
+
+
+def _bind(model: Model, rows: pd.DataFrame, output_type: Any) -> Decider:
     if output_type not in get_args(OutputType):
         raise InputError(f"There is no output_type '{output_type}'. Use {listed(get_args(OutputType), 'or')}.")
-    adapted = open_model(model)
-    features = adapted.features or [str(column) for column in rows.columns]
-    if len(features) != rows.shape[1] or adapted.input_count not in (None, rows.shape[1]):
-        count = adapted.input_count or len(features)
-        raise InputError(f"The model takes {count} inputs, but the data has {rows.shape[1]} columns. Pass its inputs.")
-    trial = rows.iloc[:HEAD_ROWS].set_axis(features, axis=1)
-    return bind(adapted, features, trial, Expectations("prediction", output_type=output_type))
+    return bind(model, list(rows.columns), rows.iloc[:HEAD_ROWS], Expectations("prediction", output_type=output_type))
 
 
 def _verdict(ruling: _Ruling) -> list[str]:

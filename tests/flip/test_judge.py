@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from evenhand import InputError
 from evenhand.judge import CategoricalCase, CategoricalJudge, NumericalCase, NumericalJudge
@@ -151,3 +153,13 @@ def test_calls_out_of_order(data, capsys):
     judge.verdict()
     assert capsys.readouterr().out == "No model has been judged yet.\n"
     assert (WOMAN.get("column"), WOMAN.get("binary"), MAN.get("name")) == (4, 0, "man")
+
+
+def test_a_data_frame_reaches_the_model_by_name(data):
+    table = pd.DataFrame(data, columns=["merit", "weight", "black", "white", "man"])
+    model = LogisticRegression(max_iter=1000).fit(table, data @ WEIGHTS + BIAS > 0)
+    women = table[table.man == 0]
+    expected = women.index[model.predict(women) != model.predict(women.assign(man=1))].tolist()
+    woman = CategoricalCase("woman", column=0, binary=0)
+    for each in (model, lambda rows: model.predict_proba(rows[table.columns])):
+        assert judged(table.iloc[:, ::-1], each, "categorical", woman).flipped_rows.tolist() == expected != []

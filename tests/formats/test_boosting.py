@@ -9,6 +9,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import evenhand
 from evenhand.errors import InputError
 from evenhand.models.formats.unseen import count_unseen
 
@@ -171,3 +172,32 @@ def test_lightgbm_files_from_windows_or_cut_short(tmp_path, people, decider):
 def test_an_untrained_model(people, decider, make):
     with pytest.raises(InputError, match="not been trained"):
         decider(make(), people[0])
+
+
+@pytest.mark.parametrize("make", [xgb, lgbm])
+def test_inputs_listed_in_another_order_reach_their_own_places(people, make):
+    rows = pd.get_dummies(people[0], drop_first=True).astype(float)
+    model, women = make().fit(rows, people[1]), rows[rows.sex_Male == 0]
+    result = evenhand.flip(rows, model=model, sensitive="sex_Male", feature=list(rows)[::-1])
+    assert result.changes[0].flipped == (model.predict(women) != model.predict(women.assign(sex_Male=1))).sum() > 0
+
+
+def test_cases_replay_although_lightgbm_respells_a_name(tmp_path, people):
+    rows, approved = people
+    model = lgbm().fit(rows.astype(CATEGORIES), approved)
+    found = evenhand.search(rows, model=model, sensitive="sex", budget=200, cases=tmp_path / "cases.csv").found
+    assert evenhand.replay(tmp_path / "cases.csv", model=model).still_flipping == found > 0
+
+
+@pytest.mark.parametrize("categorical", [True, False])
+@pytest.mark.parametrize("make", [xgb, lgbm])
+def test_a_repaired_booster_predicts_without_evenhand(tmp_path, people, make, categorical):
+    rows = people[0].astype(CATEGORIES) if categorical else pd.get_dummies(people[0], drop_first=True).astype(float)
+    model, sex = make().fit(rows, people[1]), "sex" if categorical else "sex_Male"
+    given = people[0] if categorical else rows
+    options = {"sensitive": sex, "keep_f1": 0.1, "attack_budget": 0, "out": tmp_path / "new.pkl"}
+    result = evenhand.repair(given, model=model, **options)
+    assert (result.chosen, result.file) in [("Hide", "new.pkl"), ("Hide, move threshold", "new.pkl")]
+    held_out = rows.iloc[np.random.default_rng(0).permutation(len(rows))[:60]]
+    kept = joblib.load(options["out"]).predict(held_out) == model.predict(held_out)
+    assert kept.mean() == result.after.agreement < 1

@@ -166,3 +166,12 @@ def test_unseen_categories_add_up_over_parts(people, model):
         "job has a category that the model never saw in training in 3 rows, such as 'pilot' or 'chef'.",
         "sex has a category that the model never saw in training in 1 row, such as 'male'.",
     ]
+
+
+def test_probabilities_that_round_below_zero_are_not_taken_for_logits(measurements, decider):
+    def forest(rows):
+        high = np.where(rows["a"] > 0, 1 + 1e-12, 0.25)
+        return np.column_stack([1 - high, high])
+
+    assert forest(measurements).min() < 0
+    assert decider(forest, measurements).predict(measurements).values == pytest.approx(forest(measurements))

@@ -3,10 +3,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC, LinearSVC
 
 from evenhand.errors import InputError
 from evenhand.models.formats.unseen import count_unseen
@@ -30,6 +31,14 @@ def test_classifiers_keep_their_class_names(tmp_path, measurements, decider, mod
     outputs = bound.predict(measurements)
     assert_allclose(bound.scores(outputs), model.predict_proba(matrix)[:, 0], atol=1e-5)
     assert_array_equal(bound.favoured(outputs), model.predict(matrix) == "approved")
+
+
+@pytest.mark.parametrize("model", [SVC(), LinearSVC(), RidgeClassifier()])
+def test_margins_are_not_taken_for_probabilities(measurements, decider, model):
+    matrix = measurements.to_numpy(np.float32)
+    model.fit(matrix, np.where(measurements["a"] > 0, "approved", "refused"))
+    bound = decider(skl2onnx.to_onnx(model, matrix), measurements, favourable=["approved"])
+    assert_array_equal(bound.scores(bound.predict(measurements)), model.predict(matrix) == "approved")
 
 
 def test_a_pipeline_with_an_input_for_each_column(people, decider):

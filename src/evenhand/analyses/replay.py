@@ -101,7 +101,8 @@ def replay(cases: Any, **options: Any) -> ReplayResult:
 
 def _bind(model: Model, table: pd.DataFrame, options: Options) -> Decider:
     """What the file records stands in for labels, where it suits the model. A flip needs no class names."""
-    features = options.feature or model.features or [name for name in table.columns if name not in RECORDED]
+    inputs = [name for name in table.columns if name not in RECORDED]
+    features = options.feature or model.features_among(inputs) or inputs
     require_columns(features, list(table.columns), "an input of the model")
     scores = _recorded_scores(table)
     amounts = scores is not None and PREDICTION in table and _are_amounts(scores, table[PREDICTION])
@@ -177,6 +178,6 @@ def _sentences(flipping: int, table: pd.DataFrame, scores: np.ndarray) -> list[s
         lines.insert(
             1,
             "The scores are those that the file records, so the model has not changed, only the point at which a "
-            "case counts. If the search had a --threshold, pass the same one.",
+            "case counts. If the search had a --threshold, pass the same one, and its --positive and --favourable.",
         )
     return lines

@@ -71,6 +71,9 @@ def bind(
     all_decisions: Callable[[], list[Value]] = list,
 ) -> Decider:
     """`all_decisions` lists all that a labels-only model decides, for when nothing else names its classes."""
+    recorded = model.features_among(features) or []
+    if sorted(recorded) == sorted(features):
+        features = recorded  # Boosters and graphs take their inputs by position.
     inputs = trial[features].iloc[: model.batch_rows]
     output = asking(model.answer, inputs).values
     values = as_columns(output, len(inputs))
@@ -133,15 +136,18 @@ def _find_head(model: Model, inputs: pd.DataFrame, values: np.ndarray, expected:
     return _infer_single_head(as_floats(values), expected)
 
 
+def are_probabilities(values: np.ndarray) -> bool:
+    return bool(values.min() >= -1e-6 and np.allclose(values.sum(axis=1), 1, atol=1e-3))
+
+
 def _class_head(values: np.ndarray, stated: OutputType | None) -> Head:
-    are_probabilities = values.min() >= 0 and np.allclose(values.sum(axis=1), 1, atol=1e-3)
-    agrees = stated == "binary_sigmoid" and are_probabilities and values.shape[1] == 2
+    agrees = stated == "binary_sigmoid" and are_probabilities(values) and values.shape[1] == 2
     if stated in _SINGLE_HEADS and not agrees:
         raise InputError(
             f"The model returned the wrong shape for --output-type {stated}: {values.shape[1]} values a row, not one. "
             "Use --output-type categorical."
         )
-    return "probabilities" if are_probabilities else "logits"
+    return "probabilities" if are_probabilities(values) else "logits"
 
 
 def _infer_single_head(values: np.ndarray, expected: Expectations) -> Head:

@@ -15,7 +15,9 @@ from evenhand.data.values import plain
 from evenhand.errors import InputError
 from evenhand.files import replacing, write_text
 from evenhand.models.adapt import open_model
-from evenhand.models.decider import Decider
+from evenhand.models.binding import are_probabilities
+from evenhand.models.decider import Decider, as_columns, asking
+from evenhand.models.formats.boosting import BoostedModel, BoostedPipeline
 
 _PICKLES = (".pkl", ".pickle", ".joblib", ".sav")
 
@@ -39,7 +41,7 @@ def save_wrapped(path: Path, remedy: Remedy, original: Decider, trial: pd.DataFr
         content = b""
         with suppress(pickle.PicklingError, AttributeError, TypeError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            model, notes = _estimator(remedy, original, moved)
+            model, notes = _estimator(remedy, original, moved, trial)
             content = pickle.dumps(model)
         if content and _decides_alike(content, remedy, original, trial):
             with replacing(path) as scratch:
@@ -59,9 +61,15 @@ def save_wrapped(path: Path, remedy: Remedy, original: Decider, trial: pd.DataFr
 
 def _decides_alike(content: bytes, remedy: Remedy, original: Decider, trial: pd.DataFrame) -> bool:
     """Whether the saved model is the one that was measured. A wrapper may lose a type that the model needs."""
-    saved = replace(remedy.decider, model=open_model(pickle.loads(content)))
+    model = open_model(pickle.loads(content))
+    threshold = None if original.threshold is None else remedy.decider.threshold
+    saved = replace(remedy.decider, model=model, threshold=threshold)
     with suppress(InputError):
-        decided = (saved if original.threshold is not None else replace(saved, threshold=None)).predict(trial).decisions
+        # Inside a wrapper, a booster gives a probability for each class in place of its raw output.
+        first = as_columns(asking(model.answer, trial[saved.features].iloc[:2]).values, 2)
+        if first.shape[1] > 1 and are_probabilities(first):
+            saved = replace(saved, head="probabilities")
+        decided = saved.predict(trial).decisions
         return decided is not None and bool((decided == remedy.decider.predict(trial).decisions).all())
     return False
 
@@ -72,15 +80,18 @@ def _is_estimator(original: Decider) -> bool:
     return hasattr(model, "get_params") and hasattr(model, "feature_names_in_")
 
 
-def _estimator(remedy: Remedy, original: Decider, moved: bool) -> tuple[Any, list[str]]:
+def _estimator(remedy: Remedy, original: Decider, moved: bool, trial: pd.DataFrame) -> tuple[Any, list[str]]:
     from sklearn import model_selection
     from sklearn.pipeline import Pipeline
     from sklearn.preprocessing import FunctionTransformer
 
     model, notes, threshold = original.model.original, [], remedy.decider.threshold
     if remedy.fixed:
-        hide = FunctionTransformer(pd.DataFrame.assign, kw_args=dict(remedy.fixed))
-        model = Pipeline([("hide", hide.fit(pd.DataFrame(columns=original.features))), ("model", model)])
+        steps = {"hide": FunctionTransformer(pd.DataFrame.assign, kw_args=dict(remedy.fixed))}
+        if types := _categoricals(remedy, original, trial):
+            steps["categories"] = FunctionTransformer(pd.DataFrame.astype, kw_args={"dtype": types})
+        blank = pd.DataFrame(columns=original.features)
+        model = Pipeline([*((name, step.fit(blank)) for name, step in steps.items()), ("model", model)])
     if moved and not original.regression:
         assert original.outcomes is not None
         positive = model.classes_[original.order.index(original.outcomes.require_positive())]
@@ -92,3 +103,11 @@ def _estimator(remedy: Remedy, original: Decider, moved: bool) -> tuple[Any, lis
     if moved and (original.regression or original.threshold is not None):
         notes.append(f"Use it with --threshold {threshold:g}.")
     return model, notes
+
+
+def _categoricals(remedy: Remedy, original: Decider, trial: pd.DataFrame) -> dict[str, Any]:
+    """The hidden inputs that the model takes as categoricals, a type which setting one value loses."""
+    boosted = isinstance(original.model, BoostedModel | BoostedPipeline)
+    types: dict[str, Any] = dict.fromkeys(original.model.known_categories if boosted else (), "category")
+    types |= {str(name): dtype for name, dtype in trial.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)}
+    return {name: types[name] for name in remedy.fixed if name in types}

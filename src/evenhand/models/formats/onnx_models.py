@@ -9,6 +9,7 @@ import pandas as pd
 
 from evenhand.errors import InputError, require
 from evenhand.models.base import Answer, MatrixModel, Model, OutputType
+from evenhand.models.binding import are_probabilities
 from evenhand.models.formats.feeding import in_batches_of, named_input, original_names, spelt_codes
 
 _TYPES = {"float": "float32", "double": "float64"}
@@ -41,6 +42,7 @@ class OnnxModel(Model):
         self._categories = self._encoded_inputs(graph)
         self._scores, self._labels = _choose_outputs(session.get_outputs())
         self.classes = _class_labels(graph)
+        self._margins: bool | None = None
         operation = self._source(self._scores)[0]
         if self.classes is not None:
             self.output_type = "categorical"
@@ -56,7 +58,16 @@ class OnnxModel(Model):
                 scores = np.array([[row[name] for name in self.classes or row] for row in scores])
             return [scores, *labels]
 
-        return Answer(*in_batches_of(self._batch, run, *arrays))
+        scores, *labels = in_batches_of(self._batch, run, *arrays)
+        if self._margins is None:
+            # Converters give margins a scale, and even a sign, of their own.
+            named = bool(labels) and self.classes is not None and np.isfinite(scores).all()
+            self._margins = named and not are_probabilities(scores.reshape(len(scores), -1))
+        return Answer(*labels) if self._margins else Answer(scores, *labels)
+
+    @property
+    def notes(self) -> list[str]:
+        return ["The graph's scores are no probabilities, so only its decisions are used."] if self._margins else []
 
     def _source(self, name: str) -> tuple[str, str]:
         """The operation behind a value, past any reshaping, and the name of its result. An input has no operation."""
