@@ -10,7 +10,7 @@ import pytest
 from sklearn import metrics
 
 from evenhand import InputError
-from evenhand.analyses.options import SurrogateOptions, WeightOptions
+from evenhand.analyses.options import SurrogateOptions, TimeOptions
 from evenhand.analyses.subject import Subject
 from evenhand.analyses.variants import Variants
 from evenhand.data.synthetic import LOAN_FEATURES, loan_book
@@ -25,7 +25,7 @@ INPUTS = BOOK[LOAN_FEATURES]
 DECIDED = INPUTS.assign(approved=BOOK.approved)
 
 
-class Options(SurrogateOptions, WeightOptions):
+class Options(SurrogateOptions, TimeOptions):
     pass
 
 
@@ -97,6 +97,13 @@ def test_with_labels_alone_the_threshold_cuts_the_surrogates_probabilities():
         _ = subject(data, label="answer", threshold=50).decider
 
 
+def test_a_threshold_on_its_probabilities_does_not_make_a_good_surrogate_poor():
+    audited = subject(DECIDED, label="approved", threshold=0.001)
+    rows, outputs = held_out(audited)
+    assert audited.surrogate.accuracy == metrics.accuracy_score(rows.approved, outputs.values[:, 1] > 0.5)
+    assert not audited.surrogate.poor
+
+
 @pytest.mark.parametrize("threshold", [None, 1_000_500])
 def test_amounts_are_predicted_in_their_own_units(threshold):
     audited = subject(INPUTS.assign(limit=1e6 + 1000 * BOOK.score), label="limit", threshold=threshold)
@@ -105,6 +112,12 @@ def test_amounts_are_predicted_in_their_own_units(threshold):
     assert quality.r2 > 0.85
     assert quality.auc is None
     assert quality.accuracy is None if threshold is None else quality.accuracy > 0.85
+
+
+def test_a_time_limit_leaves_training_whole_and_says_so():
+    whole, limited = (subject(DECIDED, label="approved", force_retrain=True, time_limit=it) for it in (None, 1e-9))
+    assert limited.surrogate == whole.surrogate
+    assert said(limited, "time limit does not cover") and not said(whole, "time limit")
 
 
 def test_multiclass_keeps_the_classes_names():

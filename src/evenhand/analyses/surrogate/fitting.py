@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evenhand.analyses.options import SurrogateOptions
+from evenhand.analyses.options import SurrogateOptions, TimeOptions
 from evenhand.analyses.subject import Subject
 from evenhand.errors import InputError
 from evenhand.models.surrogate import cache
@@ -12,6 +12,9 @@ from evenhand.models.surrogate.training import Examples, Recipe, train
 from evenhand.wording import listed
 
 MIN_ROWS = 30
+
+# Training that ended by the clock would give each run another network.
+_UNTIMED = "The time limit does not cover training the surrogate; --epochs and --max-rows shorten that."
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,14 @@ def fit(subject: Subject, examples: Examples, noisy: bool = True) -> Fitted:
         hidden_sizes(options.architecture), options.epochs, options.batch_size, options.seed, sensitive, noisy
     )
     folder, key = cache.cache_folder(options.cache_dir), cache.fingerprint(examples, recipe)
+    limited = subject.options.narrowed(TimeOptions).time_limit is not None
+    notes = [_UNTIMED] if limited else []
     if folder is not None and not options.force_retrain and (model := cache.load(folder, key, options.device)):
-        return Fitted(model, True, _encoding_notes(model))
+        return Fitted(model, True, [*notes, *_encoding_notes(model)])
+    activity = "Training the surrogate" + ", outside the time limit" * limited
     with subject.progress.span(0, 0.3):
-        model = train(examples, recipe, lambda share: subject.progress(share, "Training the surrogate"))
-    notes = _encoding_notes(model)
+        model = train(examples, recipe, lambda share: subject.progress(share, activity))
+    notes += _encoding_notes(model)
     if folder is None or not cache.store(folder, key, model):
         notes.append("The surrogate could not be cached, so the next run trains it again; --cache-dir names a folder.")
     return Fitted(Surrogate(model.module, model.encoding, model.held_out, options.device), False, notes)

@@ -54,7 +54,9 @@ def stand_in(subject: Subject) -> tuple[Decider, SurrogateQuality]:
     order = tuple(range(classes)) if classes > 1 else ()
     decider = Decider(fitted.model, features, head, target.outcomes, order, target.threshold)
     held_out = rows.index.get_indexer(fitted.model.held_out)
-    quality = measure(decider.predict(rows.iloc[held_out]), target.at(held_out), fitted.cached)
+    # A threshold far from a half would make a good fit look worse than the majority class.
+    judged = decider if decider.regression else replace(decider, threshold=None)
+    quality = measure(judged.predict(rows.iloc[held_out]), target.at(held_out), fitted.cached)
     notes = [
         f"There is no model, so a surrogate network was trained to predict {target.column}. "
         "The findings are about the data, not a deployed model.",
@@ -67,7 +69,7 @@ def stand_in(subject: Subject) -> tuple[Decider, SurrogateQuality]:
         *fitted.notes,
     ]
     if unused := np.count_nonzero(~usable):
-        notes.append(f"The surrogate's training leaves out {counted(unused, 'row')} with no outcome or no weight.")
+        notes.append(f"The surrogate's training leaves out {counted(unused, 'row')} with no outcome.")
     return replace(decider, notes=tuple(notes)), quality
 
 
