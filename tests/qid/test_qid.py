@@ -174,6 +174,12 @@ def test_an_attribute_that_is_no_input_is_said_to_be_so():
     ]
 
 
+def test_the_possible_bits_are_said_of_all_the_attributes_that_they_count():
+    table = people().assign(town=np.resize(list("abcd"), len(people())))
+    result = evenhand.qid(table, model=biased, sensitive=["sex", "town"], exclude="town")
+    assert "of a possible 3 bits about sex and town" in result.sentences[1]
+
+
 @pytest.mark.parametrize(
     "model",
     [coin(), lambda rows: coin()(rows), lambda rows: (coin(len(rows))(rows) < blind(rows)).astype(int)],

@@ -111,6 +111,21 @@ def test_a_blind_model_is_left_alone():
     assert "nothing to remove" in str(result)
 
 
+def test_a_gap_that_cannot_be_measured_is_not_called_nothing():
+    table = applicants().assign(sex="male")
+    table.loc[np.random.default_rng(0).permutation(len(table))[-20:], "sex"] = "female"
+    result = repair(table, lender, target="demographic_parity")
+    assert result.before.demographic_parity_difference is None
+    assert "no two groups to compare" in str(result) and "nothing to remove" not in str(result)
+
+
+def test_a_moved_threshold_is_described_on_its_own_scale():
+    classes = repair(applicants(), lender, favourable=0).candidates[-1].description
+    amounts = repair(applicants(), lambda rows: 1000 * lender(rows), threshold=700).candidates[-1].description
+    assert classes.startswith("decide decision = 1 where its probability is 0.")
+    assert amounts.startswith("move the threshold on predictions from 700 to ")
+
+
 def test_refusing_everyone_never_wins():
     table = applicants().assign(good=lambda rows: (rows.sex == "male") & (rows.points > 80))
     table = table[(table.sex == "female") | (table.index % 2 == 0)]
@@ -229,6 +244,13 @@ def test_a_repaired_surrogate_takes_the_table_again(sex, tmp_path):
     assert "surrogate" in result.sentences[0] and result.after.flip_rate < result.before.flip_rate
     again = evenhand.repair(book, model=tmp_path / "new.pt", label="approved", sensitive="sex", time_limit=1e-9)
     assert again.before.accuracy == pytest.approx(result.after.accuracy, abs=0.06) and again.before.flip_rate < 0.05
+
+
+def test_a_saved_surrogate_says_how_to_read_its_outputs(tmp_path):
+    pytest.importorskip("torch")
+    options = {"prediction": "score", "threshold": 0.3, "epochs": 2, "architecture": "8", "time_limit": 1e-9}
+    result = repair(BOOK[[*INPUTS, "score"]], None, out=tmp_path / "new.pt", **options)
+    assert any("score < 0.3 and score >= 0.3, in that order" in it and "no --threshold" in it for it in result.notes)
 
 
 def test_many_classes_are_repaired():

@@ -38,7 +38,7 @@ def _headline(result: QidResult, inputs: list[str], who: str) -> list[str]:
     return [
         *found,
         f"On average, {number(summary.mean_shannon_bits or 0)} of a possible {_bits(summary.possible_bits)} about "
-        f"{names} reach {who}'s score, and at most {number(summary.max_shannon_bits)}; "
+        f"{listed(result.attributes)} reach {who}'s score, and at most {number(summary.max_shannon_bits)}; "
         f"{percent(summary.share_over_threshold or 0)} of rows are over 0.1 bit and "
         f"{percent(summary.share_significant or 0)} over 1 bit.",
     ]

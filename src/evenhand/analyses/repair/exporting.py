@@ -17,6 +17,7 @@ from evenhand.models.decider import Decider
 from evenhand.models.network import Network
 from evenhand.models.surrogate.encoding import Scaled
 from evenhand.models.surrogate.network import Scaling, Surrogate
+from evenhand.wording import listed
 
 _TRIAL_ROWS = 256
 
@@ -25,6 +26,7 @@ def save_network(path: Path, decider: Decider, trial: np.ndarray) -> list[str]:
     """Returns notes on how to use the file. `trial` holds some encoded rows."""
     trial = trial[:_TRIAL_ROWS]
     module, notes = _taking_columns(copied(decider))
+    notes += _output_notes(decider)
     module = module.cpu().requires_grad_() if not _is_script(module) and _floating(module) else module.cpu()
     content = io.BytesIO()
     with warnings.catch_warnings():
@@ -44,6 +46,15 @@ def save_network(path: Path, decider: Decider, trial: np.ndarray) -> list[str]:
     with replacing(path) as scratch:
         scratch.write_bytes(content.getvalue())
     return [f'Open the repaired network with torch.load("{path.name}", weights_only=False).', *notes]
+
+
+def _output_notes(decider: Decider) -> list[str]:
+    """The user knows what their own network's outputs are, but not a surrogate's."""
+    if not isinstance(decider.model, Surrogate) or decider.regression or decider.outcomes is None:
+        return []
+    rule = "no --threshold" if decider.threshold is None else f"--threshold {decider.threshold:g}"
+    names = listed(decider.outcomes.names, most=30)
+    return [f"Its outputs are the logits of {names}, in that order (--classes). Use it with {rule}."]
 
 
 def _taking_columns(decider: Decider) -> tuple[nn.Module, list[str]]:

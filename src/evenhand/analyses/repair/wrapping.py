@@ -70,7 +70,10 @@ def wrapping_remedies(
         if due():
             return
         threshold = best_threshold(judge, base.decider, keep_f1)[0]
-        moved = f"decide {outcomes.names[outcomes.require_positive()]} at a score of {show(threshold)} or more"
+        positive = outcomes.names[outcomes.require_positive()]
+        moved = f"decide {positive} where its probability is {show(threshold)} or more"
+        if original.regression:
+            moved = f"move the threshold on predictions from {show(original.threshold)} to {show(threshold)}"
         name, text = (
             ("Hide, move threshold", f"{base.description}, and {moved}") if base.fixed else ("Move threshold", moved)
         )
