@@ -90,3 +90,16 @@ def test_strata_that_one_group_lacks_are_left_out_of_its_comparison():
     assert finding(result, "disparate_impact", "a").value == 0.5
     assert finding(result, "disparate_impact", "c").value is None
     assert any("absent from some strata" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("top_grade_spread", [1, 10])
+def test_a_mean_with_a_column_held_fixed_has_the_error_of_its_strata(top_grade_spread):
+    # Few women are in the top grade, so their adjusted mean leans on those few.
+    sizes = {("f", 0): 9000, ("f", 1): 200, ("m", 0): 6000, ("m", 1): 4000}
+    spreads, shares = [1, top_grade_spread], [15000 / 19200, 4200 / 19200]
+    rows = [(g, k, 20 * k + side * spreads[k], n / 2) for (g, k), n in sizes.items() for side in (-1, 1)]
+    table = pd.DataFrame(rows, columns=["g", "grade", "pay", "n"])
+    options = {"given": "grade", "weight": "n", "reference": {"g": "m"}, "output_type": "regression"}
+    (gap,) = evenhand.parity(table, sensitive="g", label="pay", **options).findings
+    error = sum((shares[k] * spreads[k]) ** 2 / n for (_, k), n in sizes.items()) ** 0.5
+    assert (gap.value, gap.high) == pytest.approx((0, 1.96 * error), rel=0.02, abs=1e-9)

@@ -30,8 +30,8 @@ class Level:
 class Measure:
     """Arrays are (groups, strata). `squares` sums squared survey weights; for counts of people it equals `totals`.
 
-    A rate has `hit_squares`, the part of `squares` that its numerator holds. A mean has one `variance` a group,
-    and its `sums` may be taken about an `origin`.
+    A rate has `hit_squares`, the part of `squares` that its numerator holds. A mean has a `variance` in each
+    cell, and its `sums` may be taken about an `origin`.
     """
 
     sums: np.ndarray
@@ -42,12 +42,13 @@ class Measure:
     origin: float = 0.0
 
     def crude(self) -> Level:
-        """Each group's own figure, with no regard to strata."""
+        """Each group's own rate, with no regard to strata."""
+        assert self.hit_squares is not None
         if self.totals.shape[1] == 1:
             return self.standardised
-        sums, totals, squares = (each.sum(axis=1, keepdims=True) for each in (self.sums, self.totals, self.squares))
-        hits = None if self.hit_squares is None else self.hit_squares.sum(axis=1, keepdims=True)
-        return Measure(sums, totals, squares, hits, self.variance, self.origin).standardised
+        cells = (self.sums, self.totals, self.squares, self.hit_squares)
+        sums, totals, squares, hits = (each.sum(axis=1, keepdims=True) for each in cells)
+        return Measure(sums, totals, squares, hits).standardised
 
     @cached_property
     def standardised(self) -> Level:
@@ -69,8 +70,10 @@ class Measure:
         means, scale = self.sums[groups] / totals, (shares / totals) ** 2
         value = (shares * means).sum(axis=1)
         size = 1 / (scale * self.squares[groups]).sum(axis=1)
-        if self.hit_squares is None:
-            return Level(value + self.origin, size, None if self.variance is None else self.variance[groups])
+        if self.variance is not None:
+            of_mean = (scale * self.squares[groups] * np.where(used, self.variance[groups], 0)).sum(axis=1)
+            return Level(value + self.origin, size, of_mean * size)
+        assert self.hit_squares is not None
         # Kish's size is too kind where the heavy weights fall on the rarer outcome, so take the smaller of the two.
         hits = self.hit_squares[groups]
         variance = (scale * (hits * (1 - means) ** 2 + (self.squares[groups] - hits) * means**2)).sum(axis=1)

@@ -39,8 +39,9 @@ def compare_amounts(splits: Sequence[Split], reader: DecisionReader, origin: flo
     context = Context(outcome, outcome, options.given, options.prediction is None and options.model is None)
     groups, findings = [], []
     for split, own in zip(splits, measures, strict=True):
-        groups += _groups(split, own, options)
-        cautious = {name: _cautious(measure) for name, measure in own.items()}
+        overall = _measures(replace(split, stratum=np.zeros_like(split.stratum), strata=1), origin, labelled)
+        groups += _groups(split, overall, options)
+        cautious = {name: _cautious(measure, overall[name]) for name, measure in own.items()}
         findings += comparer.findings(split, cautious, context, None)
     notes = [
         *reader.notes,
@@ -75,9 +76,8 @@ def _measures(split: Split, origin: float, labelled: bool) -> dict[str, Measure]
         sums, totals, squares = (
             split.by_stratum(it * inside) for it in (tally.sums[amount], tally.weights, tally.squares)
         )
-        total = totals.sum(axis=1)
-        spread = np.maximum(divide(split.total(tally.sums[squared]), total) - divide(sums.sum(axis=1), total) ** 2, 0)
-        unbiased = divide(spread * total**2, total**2 - squares.sum(axis=1))
+        spread = np.maximum(divide(split.by_stratum(tally.sums[squared]), totals) - divide(sums, totals) ** 2, 0)
+        unbiased = divide(spread * totals**2, totals**2 - squares)
         return Measure(sums, totals, squares, variance=unbiased, origin=shift)
 
     measures = {"mean_prediction": measure("prediction", "prediction squared", True, origin)}
@@ -87,17 +87,24 @@ def _measures(split: Split, origin: float, labelled: bool) -> dict[str, Measure]
     return measures
 
 
-def _cautious(measure: Measure) -> Measure:
-    level = measure.crude()
-    assert level.variance is not None
-    known = ~np.isnan(level.variance)
-    pooled = divide(level.size[known] @ level.variance[known], level.size[known].sum())
-    blended = (level.size * level.variance + _BORROWED_ROWS * pooled) / (level.size + _BORROWED_ROWS)
-    return replace(measure, variance=np.maximum(level.variance, blended))
+def _cautious(measure: Measure, overall: Measure) -> Measure:
+    """Each cell's variance is raised towards its stratum's, and that towards the variance within all cells."""
+    assert measure.variance is not None and overall.variance is not None
+    sizes = np.where(np.isnan(measure.variance), 0, divide(measure.totals**2, measure.squares))
+    spread = sizes * np.nan_to_num(measure.variance)
+    # Where no cell holds two rows, only the groups' whole variance is known.
+    everyone = spread.sum() / sizes.sum() if sizes.any() else overall.variance
+    strata = _raised(divide(spread.sum(axis=0), sizes.sum(axis=0)), sizes.sum(axis=0), everyone)
+    cells = _raised(measure.variance, sizes, strata)
+    return replace(measure, variance=np.where(np.isnan(overall.variance), np.nan, cells))
+
+
+def _raised(variance: np.ndarray, size: np.ndarray, towards: np.ndarray) -> np.ndarray:
+    return np.fmax(variance, (size * np.nan_to_num(variance) + _BORROWED_ROWS * towards) / (size + _BORROWED_ROWS))
 
 
 def _groups(split: Split, measures: dict[str, Measure], options: Options) -> list[Group]:
-    means = {name: estimates(measure.crude(), options) for name, measure in measures.items()}
+    means = {name: estimates(measure.standardised, options) for name, measure in measures.items()}
     tally = split.tally
     errors = np.sqrt(
         divide(split.total(tally.sums["error squared"]), split.total(tally.weights * tally.keys["labelled"]))
