@@ -1,5 +1,7 @@
 """How a column becomes groups."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,3 +107,8 @@ def test_numbers_stored_as_text_are_noted_and_can_be_binned():
     assert any("stored as text" in note for note in audit(ages).notes)
     assert not any("stored as text" in note for note in audit([f"0{age}" for age in ages]).notes)
     assert sizes(ages, bins={"g": [25]}) == [("under 25", 5), ("25 and over", 15)]
+
+
+@pytest.mark.parametrize("rows", [400, 8000])
+def test_a_databases_decimals_get_quartiles_however_many(rows):
+    assert [n for _, n in sizes([Decimal(row) / 4 for row in range(rows)])] == [rows / 4] * 4

@@ -126,6 +126,12 @@ def test_a_threshold_that_divides_nobody_is_noted():
         assert any("lies on one side" in note for note in result.notes) == noted
 
 
+def test_a_code_for_an_unknown_label_is_pointed_out():
+    table, options = TABLE.assign(truth=[1, 1, 0, 0, 1, 1, -1, 0]), {"label": "truth", "prediction": "decision"}
+    assert any("decision is '-1'" in note for note in evenhand.parity(table, sensitive="sex", **options).notes)
+    assert group(evenhand.parity(table, sensitive="sex", missing="-1", **options), "m").rates.fpr.value == 0
+
+
 def test_labels_that_go_unused_are_noted():
     result = evenhand.parity(TABLE, sensitive="sex", label="truth", prediction="score", ll144=True)
     assert any("labels in truth are not used" in note for note in result.notes)

@@ -158,7 +158,10 @@ def _named(models: Any) -> list[tuple[str, Any]]:
 def _assemble(results: dict[str, parity.Result], options: Options) -> CompareResult:
     first = max(results.values(), key=lambda it: len(it.metrics))
     if len({it.task == "regression" for it in results.values()}) > 1:
-        raise InputError("Some of these predict amounts and others decide. Pass --threshold to make them all decide.")
+        raise InputError(
+            "Some of these predict amounts and others decide. Pass --threshold to make them all decide, or "
+            "--output-type regression if all are amounts."
+        )
     candidates = [_candidate(name, result) for name, result in results.items()]
     # The labels themselves may stand as a baseline. They have no accuracy, so they neither outdo nor are outdone.
     rivals = [it for it in candidates if _has_quality(it)] or candidates

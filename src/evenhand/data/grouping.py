@@ -90,7 +90,8 @@ class Grouping:
         return listed_attribute(name, cells, weights, self.merge.get(name, ()), order)
 
     def _stream_quartiles(self, name: str) -> list[float]:
-        if name in self.bins or name in self.merge or not is_number(self.source.head([name])[name]):
+        head = self.source.head([name])[name]
+        if name in self.bins or name in self.merge or not (is_number(head) or _are_numbers(head)):
             raise too_many_groups(name)
         weight = self.weight
 
@@ -98,7 +99,7 @@ class Grouping:
             return numbers(part[name], "--sensitive"), read_weights(part[weight]) if weight else None
 
         ranks = Ranks.of(self.source, [name, *filter(None, [weight])], select)
-        return quartile_edges(ranks, precision(self.source.head([name])[name]))
+        return quartile_edges(ranks, precision(head))
 
 
 def read_weights(column: pd.Series) -> np.ndarray:
@@ -132,10 +133,13 @@ def _key(column: pd.Series, edges: Sequence[float] | None) -> Any:
     return np.array([np.nextafter(edges[0], -np.inf), *edges, np.nan])[bin_numbers(column, edges, "--bins")]
 
 
+def _are_numbers(cells: Any) -> bool:
+    return pd.api.types.infer_dtype(cells) in {"integer", "floating", "mixed-integer-float", "decimal"}
+
+
 def _holds_many_numbers(cells: np.ndarray, held_fixed: bool) -> bool:
     distinct = pd.unique(cells[pd.notna(cells)])
-    kind = pd.api.types.infer_dtype(distinct)
-    if kind not in {"integer", "floating", "mixed-integer-float", "decimal"}:
+    if not _are_numbers(distinct):
         return False
     codes = held_fixed and all(value % 1 == 0 for value in distinct)
     return len(distinct) > (_MAX_CODES if codes else MAX_UNBINNED)

@@ -14,6 +14,7 @@ from evenhand.analyses.parity.sentences import Context
 from evenhand.analyses.parity.splits import Split
 from evenhand.analyses.parity.toolbox import toolbox_results
 from evenhand.data.groups import MAX_UNBINNED
+from evenhand.data.values import quoted
 from evenhand.errors import InputError
 from evenhand.stats.estimate import finite
 from evenhand.stats.intervals import divide
@@ -83,6 +84,12 @@ def _notes(coded: Coded, accuracy: float | None, weights: np.ndarray) -> list[st
         )
     if coded.labels is None:
         notes.append("Error rates are null, since they need both true labels and decisions.")
+    elif len(classes) > 2 and len(decided := np.unique(coded.decisions)) <= 2:
+        never = quoted((value for position, value in enumerate(classes) if position not in decided), "or")
+        notes.append(
+            f"Nobody's decision is {never}, yet the labels count that as a true outcome. "
+            "If it marks an unknown outcome, name it with --missing."
+        )
     if accuracy is not None and accuracy < min(1 / len(classes), _by_chance(coded, weights) - 1e-9):
         notes.append(
             f"The decisions match the labels for only {percent(accuracy)} of people, less than chance would. "
