@@ -109,7 +109,7 @@ def _calibration(scored: Scored, split: Split, options: Options) -> list[list[Ca
     sums = (tally.weights * positive, tally.weights * labelled, tally.squares * labelled, tally.squares * positive)
     hits, totals, squares, hit_squares = (scored.by_step(split, values, merged) for values in sums)
     scores, used = scored.by_step(split, tally.sums["score"] * labelled, merged), totals > 0
-    rates = Measure(*(each[used][:, None] for each in (hits, totals, squares, hit_squares))).standardised
+    rates = Measure(hits[used, None], totals[used, None], squares[used, None], hit_squares[used, None]).standardised
     bins: list[list[CalibrationBin]] = [[] for _ in split.groups]
     for group, size, score, rate in zip(
         np.nonzero(used)[0], totals[used], scores[used], estimates(rates, options), strict=True
