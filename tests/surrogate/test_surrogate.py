@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 
 from evenhand import InputError
 from evenhand.analyses.options import SurrogateOptions, TimeOptions
@@ -245,6 +247,20 @@ def test_a_mimic_follows_labels_and_amounts():
     quality = mimic(amounts)[1]
     assert quality.r2 > 0.95
     assert quality.agreement is None
+
+
+def test_a_mimic_decides_at_the_models_own_threshold():
+    rows = INPUTS[["debt_ratio", "late_payments"]].assign(sex=(INPUTS.sex == "male") * 1)
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.85).fit(rows, BOOK.approved)
+    assert np.mean(model.predict(rows) != model.estimator_.predict(rows)) > 0.2
+    decider, quality = mimic(subject(rows, model=model))
+    assert decider.threshold == pytest.approx(0.85, abs=0.01) and quality.agreement > 0.93
+
+
+def test_a_close_mimic_of_a_rare_outcome_is_not_poor():
+    rows = INPUTS[["sex", "debt_ratio"]]
+    _, quality = mimic(subject(rows, model=lambda rows: 0.2 * (rows.sex == "male") + 0.1 * rows.debt_ratio))
+    assert quality.agreement == quality.majority_accuracy == 1 and not quality.poor
 
 
 def test_a_poor_mimic_says_so():

@@ -18,6 +18,7 @@ _MOST_PEOPLE = 10_000
 _VARIANTS_EACH = 2
 _DRAWS = 64
 _LEAST_EFFECT_MET = 0.5
+_CLOSE = 0.9
 
 
 def mimic(subject: Subject) -> tuple[Decider, SurrogateQuality]:
@@ -28,15 +29,29 @@ def mimic(subject: Subject) -> tuple[Decider, SurrogateQuality]:
     fitted = fit(subject, Examples(inputs, answers.values), noisy=False)
     order = () if model.regression else tuple(range(answers.values.shape[1]))
     decider = replace(model, model=fitted.model, head="regression" if model.regression else "logits", order=order)
+    decider = replace(decider, threshold=_threshold(model, answers))
     held_out = inputs.index.isin(fitted.model.held_out)
     truth = Outputs(answers.values[held_out], None if answers.decisions is None else answers.decisions[held_out])
     outputs = decider.predict(inputs[held_out])
     quality = measure(outputs, truth, fitted.cached)
     quality.agreement = quality.accuracy
+    # Where an outcome is rare, even a close mimic hardly beats the majority class.
+    centre = truth.values.mean(axis=0)
+    quality.poor &= (explained((outputs.values - centre).ravel(), (truth.values - centre).ravel()) or 0) < _CLOSE
     effect_met = _effect_met(outputs.values, truth.values, inputs.index[held_out])
     quality.poor |= effect_met is not None and effect_met < _LEAST_EFFECT_MET
     notes = [*_mimic_notes(quality, effect_met), *model.notes, *fitted.notes]
     return replace(decider, notes=tuple(notes)), quality
+
+
+def _threshold(model: Decider, answers: Outputs) -> float | None:
+    """The user's threshold, else one of the model's own, which shows in decisions against the likelier class."""
+    outcomes = model.outcomes
+    if model.threshold is not None or outcomes is None or not outcomes.binary or outcomes.positive is None:
+        return model.threshold
+    scores, chosen = answers.values[:, outcomes.positive], answers.decisions == outcomes.positive
+    below, above = scores[~chosen].max(initial=0), scores[chosen].min(initial=1)
+    return float(below + above) / 2 if below < above and not below <= 0.5 <= above else None
 
 
 def _with_variants(variants: Variants, rows: pd.DataFrame, seed: int) -> pd.DataFrame:
