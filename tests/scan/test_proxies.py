@@ -112,6 +112,17 @@ def test_a_regression_moves_by_the_proxys_shift(people):
     assert (flip.gained, flip.flip_rate.value, flip.verdict) == (None, None, "disparity")
 
 
+def test_sampled_movers_and_flips_between_other_classes_are_said(people, monkeypatch):
+    def grade(rows):
+        return np.digitize(rows.merit + (rows.sex == "male"), [0, 1])
+
+    monkeypatch.setattr("evenhand.analyses.scan.flips.MOST_MOVERS", 500)
+    result = evenhand.scan(people, model=grade, sensitive="sex", output_type="categorical", favourable=2)
+    flip, notes = result.proxy_flips[0], " ".join(result.notes)
+    assert flip.rows == 500 and flip.flip_rate.value * 500 > flip.gained + flip.lost
+    assert "a random 500 rows of a group" in notes and "more flips than gains and losses" in notes
+
+
 def test_proxies_that_belong_together_move_together(people):
     married = people.merit > 0
     people["role"] = np.where(married, np.where(people.sex == "male", "husband", "wife"), "single")

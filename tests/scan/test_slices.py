@@ -130,3 +130,10 @@ def test_amounts_with_no_model_are_not_called_predictions():
     table["pay"] = random.normal(100, 5, 400) - 30 * (table.job == "d")
     result = evenhand.scan(table, sensitive="sex", label="pay", slice_metric="low_prediction", proxy_flip=False)
     assert result.sentences[0].startswith("Where job is d, the mean of pay is ")
+
+
+def test_a_single_precision_value_is_named_as_it_was_written():
+    table = pd.DataFrame({"sex": ["f", "m"] * 350, "ratio": np.resize(np.arange(7) / 10, 700).astype(np.float32)})
+    table["approved"] = np.arange(700) % 7 != 3
+    result = evenhand.scan(table, prediction="approved", sensitive="sex", proxy_flip=False)
+    assert (result.slices[0].description, result.slices[0].all_rows.n) == ("ratio is 0.3", 100)

@@ -197,6 +197,10 @@ class _Scan:
                     f"The proxy-aware flip test moves {name} to and from its largest group, for up to "
                     f"{flips.MOST_GROUPS - 1} others of {flips.FEWEST_ROWS} rows or more."
                 )
+        if any(it.rows == flips.MOST_MOVERS for it in found):
+            result.notes.append(f"Proxy-aware flips use at most a random {flips.MOST_MOVERS:,} rows of a group.")
+        if decider.outcomes is not None and not decider.outcomes.binary:
+            result.notes.append("A flip is any change of class, so there can be more flips than gains and losses.")
         result.notes += subject.notes(decider)
         return found
 

@@ -28,6 +28,8 @@ class Column:
         codes = feature.encode(rows)
         identifier = len(feature.columns) == 1 and is_identifier(rows[feature.columns[0]])
         if isinstance(feature, Quantity):
+            if feature.decimals:
+                codes = codes.round(feature.decimals)  # In single precision, 0.3 would be named 0.30000001192092896.
             return cls(feature.name, feature.columns, np.where(np.isinf(codes), np.nan, codes), None, identifier)
         levels = [] if identifier else [plain(title) for title in feature.titles]
         return cls(feature.name, feature.columns, codes, levels, identifier)
