@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit
 
 from evenhand import InputError
-from evenhand.analyses.explain import Options, explain_row
+from evenhand.analyses.explain import Options
 from evenhand.analyses.subject import Subject
 from evenhand.report.view import blocks
 
@@ -68,14 +68,14 @@ def test_an_edit_moves_the_score_and_the_weights(explain, people):
     assert "outside the data's range" in row.notes[0] and "edited to hours = 90" in result.sentences[-1]
 
 
-def test_the_quick_function_gives_the_same_entry_even_beyond_the_sample(explain, people):
+def test_a_row_beyond_the_sample_keeps_a_value_that_only_it_has(explain, people):
     people.loc[599, "town"] = "isle"
     given = {"model": lender, "label": "y", "row": [599], "set": {"age": 33}, "max_rows": 50, "background": 20}
     options = Options.parse(given | {"sensitive": "sex"})
     subject = Subject(people, options)
     assert 599 not in subject.sample.rows.index
-    assert explain_row(subject, options) == explain(people, **given).rows[0]
-    assert explain_row(subject, options).values["town"] == "isle"
+    (row,) = explain(people, **given).rows
+    assert row.values["town"] == "isle" and row.score == pytest.approx(lender(people.assign(age=33))[599])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import numpy as np
 from evenhand.analyses.explain.gaps import split_gaps
 from evenhand.analyses.explain.options import ExplainOptions
 from evenhand.analyses.explain.overall import global_lime, global_shap
-from evenhand.analyses.explain.result import ExplainResult, Gap, GlobalLime, GlobalShap, RowExplanation
+from evenhand.analyses.explain.result import ExplainResult, Gap, GlobalLime, GlobalShap
 from evenhand.analyses.explain.rows import explain_one, fetch_rows
 from evenhand.analyses.explain.sentences import gap_sentence, importance_sentence, leading_gaps, row_sentence
 from evenhand.analyses.explain.setting import Setting, spread
@@ -29,7 +29,8 @@ def run(subject: Subject, options: ExplainOptions) -> ExplainResult:
         setting = Setting.of(subject, options)
     progress(0.3, "Explaining single rows")
     asked = options.row or ([0] if options.set else [])
-    rows = _explain_rows(subject, setting, asked or _examples(setting), options)
+    people = fetch_rows(subject, asked or _examples(setting), setting.output.decider.features)
+    rows = [explain_one(subject, setting, people.iloc[[at]], options.set) for at in range(len(people))]
     with progress.span(0.4, 0.65):
         gaps, gap_notes = split_gaps(subject, setting, options)
     progress(0.65, "Computing SHAP values")
@@ -57,18 +58,6 @@ def run(subject: Subject, options: ExplainOptions) -> ExplainResult:
         sentences=list(dict.fromkeys(sentences)),
         notes=[*notes, *_method_notes(shap, lime, gaps), *dict.fromkeys(note for row in rows for note in row.notes)],
     )
-
-
-def explain_row(subject: Subject, options: ExplainOptions) -> RowExplanation:
-    """The first entry of `rows` for `row` (row 0 if unset) and `set`, without the work on other rows."""
-    return _explain_rows(subject, Setting.of(subject, options), options.row[:1] or [0], options)[0]
-
-
-def _explain_rows(
-    subject: Subject, setting: Setting, numbers: list[int], options: ExplainOptions
-) -> list[RowExplanation]:
-    rows = fetch_rows(subject, numbers, setting.output.decider.features)
-    return [explain_one(subject, setting, rows.iloc[[at]], options.set) for at in range(len(rows))]
 
 
 def _examples(setting: Setting) -> list[int]:
