@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from evenhand.aiverify.generate import tomllib
 from evenhand.analyses.registry import ANALYSES
+from evenhand.analyses.settings_file import tomllib
 from tests.aiverify.host import declared
 
 ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9-._]{0,127}")

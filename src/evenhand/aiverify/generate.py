@@ -13,13 +13,9 @@ from evenhand.aiverify.forms import input_schema
 from evenhand.aiverify.plugin import algorithm_meta, cid, plugin_meta
 from evenhand.aiverify.schemas import output_schema
 from evenhand.analyses.registry import ANALYSES
+from evenhand.analyses.settings_file import read_settings
 from evenhand.files import write_text
 from evenhand.version import __version__
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 _WIDTH = 120
 _REPORT_LIBRARIES = ("jinja2", "plotly", "rich")  # of the algorithms, only the audit writes a report
@@ -64,7 +60,7 @@ class AlgoInit(ResultWriter):
 
 def generated(root: Path, names: Sequence[str]) -> dict[str, str]:
     """The text of each generated file, by its path in the checkout."""
-    project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    project = read_settings(root / "pyproject.toml", "the checkout's settings")["project"]
     files = {"plugin.meta.json": _json(plugin_meta())}
     for name in names:
         folder = f"algorithms/{cid(name)}"
