@@ -90,6 +90,20 @@ def test_a_bad_form_gets_one_message(book, placeholder, form, message):
         output_of(book, placeholder, prediction="approved", **form)
 
 
+def test_notes_name_the_forms_fields_and_keep_the_users_own_words(book, placeholder):
+    table = book.assign(sex=book.sex.replace({"female": "--top", "male": "a --weight"}))
+    output = output_of(table, placeholder, prediction="approved", sensitive_feature=["sex", "age"])
+    assert any('; "Bins" sets other edges.' in note for note in output["notes"])
+    sentence = next(it["sentence"] for it in output["findings"] if it["attributes"] == ["sex"])
+    assert "sex = --top" in sentence
+    assert "sex = a --weight" in sentence
+
+
+def test_a_message_keeps_the_users_own_words(book, placeholder):
+    with pytest.raises(SystemExit, match=r"""no column '--top' \("Sensitive feature"\)"""):
+        output_of(book, placeholder, prediction="approved", sensitive_feature=["--top"])
+
+
 def test_progress_is_throttled(book, placeholder, monkeypatch):
     told, clock = [], iter(np.arange(0, 1000, 0.001))
     built = build(book, placeholder, progress_callback=told.append)

@@ -19,6 +19,7 @@ from evenhand.aiverify.gathering import Dataset
 from evenhand.aiverify.job import Job
 from evenhand.aiverify.plugin import algorithm_meta
 from evenhand.aiverify.results import form_of
+from evenhand.aiverify.rewording import with_names
 from evenhand.errors import InputError
 
 PROGRESS_PAUSE = 1.0  # seconds; each report is a blocking request to the gateway
@@ -75,7 +76,7 @@ class Algorithm(IAlgorithm):
                 job = self._job()
                 self._results = job.run(self._options(job.data), folder, self._advance)
         except InputError as error:
-            raise SystemExit(forms.in_form_words(self.analysis, str(error))) from None
+            raise SystemExit(with_names(str(error), forms.field_names(self.analysis))) from None
         self._report(100)
 
     def _options(self, data: Dataset) -> dict[str, Any]:
@@ -96,7 +97,8 @@ class Algorithm(IAlgorithm):
         # The engine's wrappers predict a row at a time, and misread some networks' outputs.
         model = self._model.get_pipeline() if isinstance(self._model, IPipeline) else self._model.get_model()
         regression = self._arguments.get("model_type") is ModelType.REGRESSION
-        return Job(self.analysis, data, truth, _column(label, truth), model, regression)
+        names = forms.field_names(self.analysis)
+        return Job(self.analysis, data, truth, _column(label, truth), model, regression, names, paths.model_path)
 
     def _advance(self, share: float, activity: str) -> None:
         percent = min(int(share * 100), 99)
@@ -116,9 +118,9 @@ def _column(picked: str, dataset: Dataset) -> str:
 
 
 def _worker_paths() -> argparse.Namespace:
-    """The files behind the engine's tables. The worker gives them to its script, but not to an algorithm."""
+    """The files behind the engine's objects. The worker gives them to its script, but not to an algorithm."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    for name in ("--algo_path", "--data_path", "--ground_truth_path"):
+    for name in ("--algo_path", "--data_path", "--model_path", "--ground_truth_path"):
         parser.add_argument(name, type=Path)
     found = parser.parse_known_args()[0]
     return found if found.algo_path else parser.parse_args([])

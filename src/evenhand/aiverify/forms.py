@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from evenhand.aiverify.rewording import with_names
 from evenhand.analyses.option_types import OptionSpec, describe_options
 from evenhand.analyses.options import Options, SurrogateOptions
 from evenhand.analyses.registry import ANALYSES
@@ -120,16 +121,11 @@ def to_form(options: Mapping[str, Any]) -> dict[str, Any]:
     return {FMT_NAMES.get(key, key): value for key, value in options.items()}
 
 
-def in_form_words(name: str, message: str) -> str:
-    """A message that names the form's fields where it named command-line flags."""
-    return with_names(message, _titles(fields(name)))
+def field_names(name: str) -> dict[str, str]:
+    """What the form calls each command-line flag."""
+    return _titles(fields(name))
 
 
 def _titles(specs: list[OptionSpec]) -> dict[str, str]:
     titles = {spec.flag: title(spec.name) for spec in specs} | {"--label": "Ground Truth Column", "--model": "Model"}
     return {flag: f'"{text}"' for flag, text in titles.items()}
-
-
-def with_names(text: str, names: Mapping[str, str]) -> str:
-    """Text in which the given flags go by other names."""
-    return re.sub(r"--[a-z]+(-[a-z]+)*", lambda found: names.get(found[0], found[0]), text)

@@ -10,6 +10,7 @@ import jsonschema
 
 from evenhand.aiverify.gathering import Dataset, Gathering
 from evenhand.aiverify.plausibility import WARNING, labels_look_unrelated
+from evenhand.aiverify.rewording import reworded
 from evenhand.aiverify.schemas import output_schema
 from evenhand.analyses.option_types import describe_options
 from evenhand.analyses.progress import Listener
@@ -26,6 +27,8 @@ class Job:
     label: str
     model: Any
     regression: bool
+    flag_names: Mapping[str, str]
+    model_file: Path | None = None  # where the host loaded `model` from
 
     def run(self, chosen: Mapping[str, Any], folder: Path, listener: Listener | None = None) -> dict[str, Any]:
         """The validated output. `chosen` holds the analysis's options and the host's; artifacts go to `folder`."""
@@ -44,6 +47,9 @@ class Job:
             result = module.run(subject, options)
             if gathering.order_unchecked and labels_look_unrelated(subject):
                 result = result.model_copy(update={"sentences": [WARNING, *result.sentences]})
+            result = reworded(result, self.flag_names, subject.source.columns)
+            if self.analysis == "audit" and model is not None and self.model_file:
+                result.provenance = _provenance(subject, options, self.model_file)
         output = result.model_dump(mode="json")
         jsonschema.validate(output, output_schema(self.analysis))
         if self.analysis == "audit":
@@ -61,6 +67,13 @@ class Job:
         if self.regression:
             defaults["output_type"] = "regression"
         return defaults
+
+
+def _provenance(subject: Subject, options: Any, model_file: Path) -> Any:
+    """A report names and hashes the uploaded model, not its copy in memory. The import loads every analysis."""
+    from evenhand.analyses.audit.provenance import record
+
+    return record(subject, options.model_copy(update={"model": model_file}))
 
 
 def _write_report(folder: Path, audit: Any, options: Any) -> None:

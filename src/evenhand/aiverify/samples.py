@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from evenhand.aiverify.forms import field_names
+from evenhand.aiverify.rewording import reworded
 from evenhand.aiverify.template import sections
 from evenhand.analyses.registry import ANALYSES
 from evenhand.analyses.subject import Subject
@@ -22,9 +24,10 @@ def make_sample(name: str, recipe: dict[str, Any]) -> dict[str, Any]:
         given["model"] = loan_network(book)
     module = ANALYSES[name].module
     options = module.Options.parse(given)
-    result = module.run(Subject(book, options), options).model_dump_json(exclude=set(recipe.get("omit", [])))
+    result = reworded(module.run(Subject(book, options), options), field_names(name), book.columns)
+    stored = result.model_dump_json(exclude=set(recipe.get("omit", [])))
     # Five significant digits are more than any widget shows, and halve the file.
-    return {"sample_data": True, **json.loads(result, parse_float=lambda text: float(f"{float(text):.5g}"))}
+    return {"sample_data": True, **json.loads(stored, parse_float=lambda text: float(f"{float(text):.5g}"))}
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from evenhand.aiverify import forms
 from evenhand.aiverify.job import Job
 from evenhand.aiverify.plugin import cid
 from evenhand.aiverify.results import RESULTS_FILE, Run, artifacts_in
+from evenhand.aiverify.rewording import with_names
 from evenhand.analyses.flags import add_flags, given_options
 from evenhand.analyses.option_types import OptionSpec, describe_options
 from evenhand.analyses.registry import ANALYSES
@@ -36,7 +37,7 @@ def main(name: str, argv: Sequence[str] | None = None) -> int:
     try:
         _run(name, arguments, own)
     except InputError as error:
-        print(f"Error: {printable(forms.with_names(str(error), _STOCK_FLAGS))}", file=sys.stderr)
+        print(f"Error: {printable(with_names(str(error), _STOCK_FLAGS))}", file=sys.stderr)
         return 2
     print(f"Wrote {OUTPUT / RESULTS_FILE}")
     return 0
@@ -63,7 +64,7 @@ def _run(name: str, arguments: argparse.Namespace, own: list[OptionSpec]) -> Non
     data, model, truth = arguments.data_path, arguments.model_path, arguments.ground_truth_path
     chosen = forms.filled({key: getattr(arguments, key) for key in forms.FMT_NAMES}) | given_options(arguments, own)
     regression = arguments.model_type == "REGRESSION"
-    job = Job(name, Path(data), Path(truth), arguments.ground_truth, model, regression)
+    job = Job(name, Path(data), Path(truth), arguments.ground_truth, model, regression, _STOCK_FLAGS)
     run = Run(name, data, model, truth, arguments.ground_truth, regression, forms.to_form(chosen))
     began = time.perf_counter()
     # Artifacts are made apart, so that a file left by an earlier run is never listed as this one's.
