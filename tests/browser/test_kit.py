@@ -21,6 +21,20 @@ def test_rounding_never_turns_a_few_into_none_or_most_into_all(portal):
     assert all(shown in text for shown in ["<0.1%", ">99.9%", "n/a", "100.0%"])
 
 
+def test_a_half_is_rounded_as_in_the_sentences(portal):
+    shares = [1035 / 1200, 1 / 16, 3 / 16, 0.1235, 0.0115]
+    text = portal.show(KIT, result(*shares))
+    assert all(f"{share:.1%} (" in text for share in shares)
+
+
+def test_the_portals_dark_background_is_not_printed(portal):
+    portal.show(KIT, result(0.4))
+    portal.page.emulate_media(media="print")
+    background = portal.page.evaluate("getComputedStyle(document.body).backgroundImage")
+    portal.page.emulate_media(media="screen")
+    assert background == "none"
+
+
 def test_a_bar_and_its_interval_are_drawn_to_scale(portal):
     portal.show(KIT, result(0.4, -0.2))
     row = portal.page.locator(".eh-row").first

@@ -4,7 +4,11 @@ export const ABSENT = "n/a";
 
 export const known = (value) => typeof value === "number" && Number.isFinite(value);
 
-const digits = (value, options) => value.toLocaleString("en-GB", options).replace("-", "−");
+// The exact binary value, with halves going to the even digit, rounds as Python's sentences do.
+const digits = (value, options) =>
+  new Intl.NumberFormat("en-GB", { ...options, roundingMode: "halfEven" })
+    .format(value.toPrecision(100))
+    .replace("-", "−");
 
 const fixed = (value, places) =>
   digits(value, { minimumFractionDigits: places, maximumFractionDigits: places, signDisplay: "negative" });

@@ -96,6 +96,8 @@ export const STYLE = `
 .eh-plot > svg { display: block; width: 100%; height: auto; font-size: 10.5px; fill: var(--soft); }
 
 @media print {
+  /* The portal prints its own dark background around and below each page. */
+  body:has(.eh) { background: #fff !important; }
   /* Leave out a page whose one widget does not apply, and the pages of an analysis that the cover lists as skipped. */
   .standard-report-page:has(.eh-head + .eh-spare:last-child):not(:has(.react-grid-item ~ .react-grid-item)),
   body:has(.eh-cover) .standard-report-page:has(.eh-skipped):not(:has(.grid-item-root > :not(.eh-skipped))) {
