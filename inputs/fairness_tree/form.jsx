@@ -16,6 +16,8 @@ const STYLE = `
 .eh-tree legend + * { clear: both; }
 .eh-tree-option { display: flex; gap: 8px; align-items: center; margin: 4px 0; cursor: pointer; }
 .eh-tree-option input { width: 16px; height: 16px; flex: none; accent-color: #1f4e79; }
+.eh-tree-option:has(:checked) { font-weight: 700; }
+.eh-tree-option:has(:disabled:not(:checked)) { color: #6b7482; }
 .eh-tree-metric { margin: 6px 0; padding: 7px 12px; border: 1px solid #1c6650; border-radius: 6px; }
 `;
 

@@ -45,7 +45,10 @@ function Split({ gap, result }) {
 }
 
 const EveryGap = ({ result }) => (
-  <Section title="Every gap" caption={`In the ${unit(result)}, on all of each group's rows, with simultaneous 95% intervals.`}>
+  <Section
+    title="Every gap"
+    caption={`In the ${unit(result)}, on all of each group's rows, with simultaneous 95% intervals.`}
+  >
     <Table
       rows={result.gap}
       columns={[

@@ -114,9 +114,10 @@ export const Notes = ({ notes }) =>
 export function Surrogate({ surrogate }) {
   if (!surrogate) return null;
   const { accuracy, majority_accuracy: majority, auc, r2, agreement, poor } = surrogate;
+  // A mimic's accuracy is measured against the model's decisions, not against the labels.
+  const met = known(agreement) ? `agreement with the model ${percent(agreement)}` : `accuracy ${percent(accuracy)}`;
   const quality = [
-    known(agreement) && `agreement with the model ${percent(agreement)}`,
-    known(accuracy) && `accuracy ${percent(accuracy)}${known(majority) ? ` (guessing: ${percent(majority)})` : ""}`,
+    known(agreement ?? accuracy) && `${met}${known(majority) ? ` (guessing: ${percent(majority)})` : ""}`,
     known(auc) && `AUC ${decimal(auc)}`,
     known(r2) && `R² ${decimal(r2)}`,
   ].filter(Boolean);

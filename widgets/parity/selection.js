@@ -35,4 +35,4 @@ export const mirrorNote = ({ mirrored, leaf }) =>
 export const whyAbsent = (result) =>
   result.task === "regression"
     ? "This metric needs decisions, and the result is of a regression with no threshold."
-    : "This metric could not be computed. Error rates need true labels, and at least one group in which they are defined.";
+    : "This metric could not be computed. Error rates need both true labels and decisions, and a group in which they are defined.";

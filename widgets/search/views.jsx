@@ -63,7 +63,7 @@ const changes = (found) =>
   "nothing";
 
 const pairing = ({ features, values, rows }) =>
-  `${features.map((name, at) => `${name} = ${label(values[at])}`).join(" with ")} (${count(rows)} real rows)`;
+  `${features.map((name, at) => `${name} = ${label(values[at])}`).join(" with ")} (${count(rows)} real ${rows === 1 ? "row" : "rows"})`;
 
 const Changes = ({ found }) => (
   <>
