@@ -3,11 +3,12 @@
 Both sides draw from the bounds that DICE published. The random side is a bare loop: whole batches of integers straight
 into the module, at whichever batch size is fastest, with no check for repeats and no record of its cases. The search
 is timed twice: as the whole call of `evenhand.search`, which also reads the table, draws its own baseline, re-checks
-and describes its cases; and as its two phases alone. Each time is the best of seven, with the sides taking turns.
+and describes its cases; and as its two phases alone. The search runs these networks by a quicker way than their own
+call, so the random loop is also timed with that way lent to it. Each time is the best of seven, taken in turns.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -21,6 +22,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import evenhand
 from benchmarks.harness import DATA, Figure, best_times
+from evenhand.models.stack import run_stack
 from tests.dice import dice_network, dice_table
 
 PAIRS = [
@@ -34,7 +36,9 @@ PAIRS = [
 RANDOM_ROWS = 200_000
 
 
-def random_cases(network: torch.nn.Module, bounds: pd.DataFrame, attribute: str, batch: int) -> int:
+def random_cases(
+    network: Callable[[torch.Tensor], torch.Tensor], bounds: pd.DataFrame, attribute: str, batch: int
+) -> int:
     random = np.random.default_rng(0)
     low, sizes = bounds.low.to_numpy(np.float32), (bounds.high - bounds.low + 1).to_numpy(np.float32)
     column = list(bounds.column).index(attribute)
@@ -68,9 +72,10 @@ def on_network(name: str, attribute: str) -> Iterator[Figure]:
         return result
 
     result, by_chance = search(), random_cases(network, bounds, attribute, 8192)
-    randoms = [partial(random_cases, network, bounds, attribute, batch) for batch in (2048, 8192)]
+    ways = network, partial(run_stack, list(network))
+    randoms = [partial(random_cases, way, bounds, attribute, batch) for way in ways for batch in (2048, 8192)]
     whole, *others = best_times(search, *randoms, rounds=7)
-    pace, pair = by_chance / min(others), f"{name} by {attribute}"
+    pace, pair = by_chance / min(others[:2]), f"{name} by {attribute}"
     target = {"sex": 15, "race": 5, "age": 5}[attribute] if name == "census" else None
     yield Figure(
         f"search, {pair}: found over tried", result.share, 0.75, detail=f"random {by_chance / RANDOM_ROWS:.3f}"
@@ -80,6 +85,8 @@ def on_network(name: str, attribute: str) -> Iterator[Figure]:
         f"search, {pair}: cases a second over random's, whole call", result.found / whole / pace, target, None, detail
     )
     yield Figure(f"search, {pair}: the same, phases alone", result.found / min(phases) / pace)
+    lent_pace = by_chance / min(others[2:])
+    yield Figure(f"search, {pair}: whole call, with the quicker way on both sides", result.found / whole / lent_pace)
     yield Figure(f"search, {pair}: real rows behind the cases", result.origins, 1000 if name == "census" else None)
 
 

@@ -13,6 +13,7 @@ import torch
 from evenhand.errors import InputError
 from evenhand.models.base import Answer, MatrixModel, OutputType
 from evenhand.models.matrix import numeric_matrix
+from evenhand.models.stack import plain_layers, run_stack
 
 _HEADS: dict[str, OutputType] = {"SigmoidBackward0": "binary_sigmoid", "TanhBackward0": "binary_tanh"}
 _RESHAPES = ("View", "Squeeze", "Unsqueeze", "Select", "Slice", "Reshape", "UnsafeView")
@@ -58,9 +59,18 @@ class Network(MatrixModel):
             raise InputError(f"The module returned a {type(output).__name__}. Wrap it so that it returns one tensor.")
         return output
 
+    def answer(self, rows: pd.DataFrame) -> Answer:
+        """Table rows always go through the module's own call, so that a re-check shares nothing with a search."""
+        return self._run(self.encode(rows), None)
+
     def answer_matrix(self, matrix: np.ndarray) -> Answer:
+        suits = self.device.type == "cpu" and matrix.ndim == 2
+        return self._run(matrix, plain_layers(self.module) if suits else None)
+
+    def _run(self, matrix: np.ndarray, layers: list[torch.nn.Module] | None) -> Answer:
         with self.evaluating(), torch.no_grad():
-            return Answer(as_array(self.forward(self.tensor(matrix))))
+            inputs = self.tensor(matrix)
+            return Answer(as_array(self.forward(inputs) if layers is None else run_stack(layers, inputs)))
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
