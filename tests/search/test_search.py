@@ -86,6 +86,15 @@ def test_seen_agrees_with_a_set():
         known |= set(new)
 
 
+def test_a_hurried_seen_never_repeats_and_loses_nothing_for_good():
+    codes = np.random.default_rng(0).integers(12, size=(2000, 3))
+    seen = Seen(3, 2000)
+    hurried = [tuple(row) for _ in range(2) for row in codes[seen.admit(codes, thorough=False)]]
+    rest = [tuple(row) for row in codes[seen.admit(codes)]]
+    assert len(hurried) > 5 * len(rest) > 0
+    assert sorted(hurried + rest) == sorted(set(map(tuple, codes)))
+
+
 @pytest.mark.parametrize("options", [{}, {"feature": FREE}])
 def test_a_blind_model_gives_nothing(options, tmp_path):
     result = search(lambda rows: rows.points / 100, cases=tmp_path / "cases.csv", **options)

@@ -17,6 +17,7 @@ _MOST_MOVES = 4
 _KEPT_DEPTH = 0.8
 _MEMORY = 0.85
 _GREED = 30
+_NOVELTY = 6
 _CURIOSITY = 0.005
 _TICKETS = 1024
 
@@ -32,7 +33,7 @@ class Moves:
 
     def make(self, codes: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Move each candidate in place, and return the kinds of move."""
-        merit = (self._found / self._scored) ** self._greed * (self._scored / self._made) ** 2 + 1e-300
+        merit = (self._found / self._scored) ** self._greed * (self._scored / self._made) ** _NOVELTY + 1e-300
         shares = np.cumsum((1 - _CURIOSITY) * merit / merit.sum() + _CURIOSITY / len(merit))
         tickets = np.searchsorted(shares, (np.arange(_TICKETS) + random.random()) / _TICKETS).clip(max=len(merit) - 1)
         strides = self._space.strides(self._features[tickets], self._reaches[tickets], random)

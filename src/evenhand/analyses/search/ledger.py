@@ -54,8 +54,8 @@ class Ledger:
         """
         if self.tried >= self.budget or self.stop.due():
             raise Finished
-        new, count = self._seen.admit(codes)[: self.budget - self.tried], self.scorer.variants.count
-        if pairs is None or count == 2:
+        new = self._seen.admit(codes, thorough=phase != "local")[: self.budget - self.tried]
+        if pairs is None or self.scorer.variants.count == 2:
             return new, self._in_steps(codes.take(new, axis=0), origins[new], phase)
         scored = self._in_steps(codes.take(new, axis=0), origins[new], phase, pairs.take(new, axis=0))
         unsettled = np.flatnonzero(~scored.flips)
