@@ -137,4 +137,9 @@ class SurrogateOptions(Options):
 
 
 class TimeOptions(Options):
-    time_limit: float | None = option(None, "Stop after this many seconds, and keep what was found.", "SECONDS", gt=0)
+    time_limit: float | None = option(
+        None,
+        "Stop after this many seconds, not counting a surrogate's training, and keep what was found.",
+        "SECONDS",
+        gt=0,
+    )

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from evenhand.analyses.explain.result import Gap, GlobalShap, RowExplanation
 from evenhand.data.values import describe_group, show
+from evenhand.stats.estimate import STEADY_SIZE
 from evenhand.wording import counted, listed, number, percent
 
 # Below this share of the largest, a feature is not worth naming.
 _MINOR = 0.1
 _NOTABLE = 0.3
 _NOTHING = 1e-6
-_FEW_ROWS = 30
 
 
 def signed(value: float) -> str:
@@ -19,7 +19,7 @@ def signed(value: float) -> str:
 
 def prominence(gap: Gap) -> tuple[float, bool, float]:
     """Gaps rank by the least size that their interval allows, so that a tiny group's noise does not lead."""
-    return least_size(gap), gap.group_rows.rows >= _FEW_ROWS, abs(gap.total)
+    return least_size(gap), gap.group_rows.rows >= STEADY_SIZE, abs(gap.total)
 
 
 def leading_gaps(gaps: Sequence[Gap]) -> list[Gap]:

@@ -12,7 +12,7 @@ from evenhand.analyses.overwriting import require_new_file
 from evenhand.analyses.progress import Progress
 from evenhand.analyses.repair.bench import Bench, Part
 from evenhand.analyses.repair.choosing import USUAL_F1, Judge, Merit, Remedy, choose
-from evenhand.analyses.repair.figures import SMALL_GROUP, figures
+from evenhand.analyses.repair.figures import figures
 from evenhand.analyses.repair.result import DEFINITIONS, Attack, Candidate, Figures, RepairResult, Rows, Target
 from evenhand.analyses.repair.saving import recipe_path, save_wrapped, wrapped_path
 from evenhand.analyses.repair.sentences import sentences
@@ -28,7 +28,7 @@ from evenhand.analyses.subject import Subject
 from evenhand.analyses.variants import Variants
 from evenhand.errors import InputError
 from evenhand.models.decider import Decider
-from evenhand.stats.estimate import Estimate
+from evenhand.stats.estimate import STEADY_SIZE, Estimate
 from evenhand.stats.intervals import mean_estimate
 
 __all__ = ["DEFINITIONS", "Options", "Result", "run"]
@@ -193,7 +193,7 @@ def _notes(result: RepairResult, is_network: bool) -> list[str]:
         f"Remedies are made on {rows.training:,} rows and chosen on {rows.validation:,} others. The figures come from "
         f"a further {rows.held_out:,}"
         + (", which the original model may have been trained on." if result.surrogate is None else "."),
-        f"A gap is the widest between two groups of one attribute. Groups with under {SMALL_GROUP} rows in a rate's "
+        f"A gap is the widest between two groups of one attribute. Groups with under {STEADY_SIZE} rows in a rate's "
         "denominator are left out wherever two larger ones remain.",
     ]
     if not is_network:

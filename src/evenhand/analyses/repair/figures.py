@@ -7,10 +7,8 @@ import numpy as np
 
 from evenhand.analyses.repair.result import Figures
 from evenhand.data.outcomes import Outcomes
-from evenhand.stats.estimate import Estimate
+from evenhand.stats.estimate import STEADY_SIZE, Estimate
 from evenhand.stats.intervals import Bounds, difference, rate_bounds, rate_estimate
-
-SMALL_GROUP = 30
 
 _ALPHA = 0.05
 
@@ -120,6 +118,6 @@ def _group_rates(people: People, decisions: np.ndarray, by_label: bool) -> Itera
             for groups in people.groups:
                 rows = stratum & (groups >= 0)
                 sizes, hits = np.bincount(groups[rows]), np.bincount(groups[rows], classes[decisions[rows]])
-                kept = sizes >= (SMALL_GROUP if np.count_nonzero(sizes >= SMALL_GROUP) > 1 else 1)
+                kept = sizes >= (STEADY_SIZE if np.count_nonzero(sizes >= STEADY_SIZE) > 1 else 1)
                 if np.count_nonzero(kept) > 1:
                     yield hits[kept] / sizes[kept], sizes[kept]

@@ -9,10 +9,10 @@ from torch.nn import functional
 
 from evenhand.analyses.repair.bench import Part
 from evenhand.analyses.repair.editing import copied, network_of
-from evenhand.analyses.repair.figures import SMALL_GROUP
 from evenhand.models.adam import Adam
 from evenhand.models.decider import Decider
 from evenhand.models.logits import class_logits
+from evenhand.stats.estimate import STEADY_SIZE
 
 # From a batch's rows and its log-probabilities to a term of the loss.
 Penalty = Callable[[Decider, np.ndarray, torch.Tensor], torch.Tensor]
@@ -134,7 +134,7 @@ class _Prices:
         sizes = np.bincount(groups[groups >= 0])
         self._rates = np.bincount(groups[groups >= 0], selected[groups >= 0]) / np.maximum(sizes, 1)
         self._shares = np.maximum(sizes, 1) / len(groups)
-        self._watched = sizes >= (SMALL_GROUP if np.count_nonzero(sizes >= SMALL_GROUP) > 1 else 1)
+        self._watched = sizes >= (STEADY_SIZE if np.count_nonzero(sizes >= STEADY_SIZE) > 1 else 1)
         self._pulls = np.zeros(len(sizes))
 
     def costs(self, batch: np.ndarray, decisions: np.ndarray, allowed: float) -> np.ndarray:
