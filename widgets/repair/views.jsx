@@ -49,10 +49,12 @@ function BeforeAndAfter({ result }) {
 function TradeOff({ result }) {
   const { key, name } = MEASURES[result.target];
   const cost = known(result.before.accuracy) ? "accuracy" : "agreement";
-  const rest = result.candidates.filter((remedy) => !remedy.chosen);
+  const chosen = result.candidates.filter((remedy) => remedy.chosen);
+  // A remedy with the same figures would be drawn over the chosen one.
+  const rest = result.candidates.filter((it) => !chosen.some((one) => one[key] === it[key] && one[cost] === it[cost]));
   const sets = {
     Original: [result.before],
-    Chosen: result.candidates.filter((remedy) => remedy.chosen),
+    Chosen: chosen,
     Hiding: rest.filter((remedy) => remedy.remedy === "hide"),
     "Other remedies": rest.filter((remedy) => remedy.remedy !== "hide"),
   };
