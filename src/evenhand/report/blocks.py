@@ -11,7 +11,10 @@ from evenhand import wording
 from evenhand.data.values import show
 from evenhand.stats.estimate import Estimate
 
-Format = Literal["text", "count", "number", "percent", "points", "ratio", "p_value", "verdict"]
+Format = Literal["text", "count", "number", "percent", "points", "spread", "ratio", "p_value", "verdict"]
+
+# Differences between shares, shown in percentage points. A spread has no direction, and so no sign.
+IN_POINTS: tuple[Format, ...] = ("points", "spread")
 
 UNDEFINED = "n/a"
 
@@ -135,8 +138,8 @@ def written(cell: Any, form: Format) -> str:
     if isinstance(cell, Estimate):
         if cell.value is None or (cell.low is None and cell.high is None):
             return written(cell.value, form)
-        high = "no limit" if cell.high is None else written(cell.high, form)
-        return f"{written(cell.value, form)} ({written(cell.low, form)} to {high})"
+        low, high = (written(end, form).removesuffix(" points") for end in (cell.low, cell.high))
+        return f"{written(cell.value, form)} ({low} to {'no limit' if cell.high is None else high})"
     if cell is None:
         return UNDEFINED
     if isinstance(cell, bool) and form != "text":
@@ -147,7 +150,8 @@ def written(cell: Any, form: Format) -> str:
         "count": "{:,.0f}".format,
         "number": wording.number,
         "percent": wording.percent,
-        "points": lambda share: f"{100 * share:+.1f}",
+        "points": lambda share: f"{100 * share:+.1f} points",
+        "spread": lambda share: f"{100 * share:.1f} points",
         "ratio": wording.ratio,
         "p_value": lambda chance: wording.p_value(chance).removeprefix("p ").removeprefix("= "),
     }[form](cell)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
-from evenhand.report.blocks import Bars, Format, Heatmap, Plot, Points, Series, written
+from evenhand.report.blocks import IN_POINTS, Bars, Format, Heatmap, Plot, Points, Series, written
 from evenhand.stats.estimate import Estimate, finite
 
 Figure = dict[str, Any]
@@ -50,6 +50,11 @@ def _number(value: Any) -> float | None:
     return None if value is None else finite(value)
 
 
+def _placed(value: float | None, form: Format) -> float | None:
+    """Where a value stands on its axis."""
+    return 100 * value if value is not None and form in IN_POINTS else value
+
+
 def _text(text: Any, width: int = 70, lines: int = 6) -> str:
     wrapped = textwrap.wrap(str(text), width)
     if len(wrapped) > lines:
@@ -62,8 +67,12 @@ def _hover(*lines: Any) -> str:
 
 
 def _axis(title: str = "", form: Format = "number", **settings: Any) -> Figure:
-    ticks = {"percent": ".4~%", "points": ".4~%", "count": ",~f"}.get(form, "")
-    heading = {"text": _text(title), "font": {"size": 12}, "standoff": 10}
+    ticks = {"percent": ".4~%", "count": ",~f"}.get(form, "")
+    heading = {
+        "text": _text(f"{title}, in points" if form in IN_POINTS else title),
+        "font": {"size": 12},
+        "standoff": 10,
+    }
     plain = {"gridcolor": _GRID, "zerolinecolor": "#9aa3b0", "automargin": True, "exponentformat": "none"}
     return {"title": heading, "tickformat": ticks, "type": "linear"} | plain | settings
 
@@ -99,7 +108,7 @@ def _bar_trace(chart: Bars, series: Series, places: Sequence[float], width: floa
         "name": _text(series.name, 48, 1),
         "orientation": "v" if chart.upright else "h",
         across: list(places),
-        along: [each.value for each in values],
+        along: [_placed(each.value, chart.format) for each in values],
         "width": width,
         "hoverinfo": "text",
         "hovertext": [
@@ -114,7 +123,9 @@ def _bar_trace(chart: Bars, series: Series, places: Sequence[float], width: floa
         ]
         below = [_gap(each.low, each.value) for each in values]
         whisker = {"symmetric": False, "color": _INK, "thickness": 1.2, "width": 3}
-        trace[f"error_{along}"] = {"array": above, "arrayminus": below} | whisker
+        lengths = {"array": above, "arrayminus": below}
+        placed = {side: [_placed(it, chart.format) for it in each] for side, each in lengths.items()}
+        trace[f"error_{along}"] = placed | whisker
     return trace
 
 
@@ -137,7 +148,8 @@ def _value_axis(chart: Bars) -> Figure:
     ends = _ends(chart)
     low, high = min(ends), max(ends)
     pad = 0.04 * (high - low) or 1
-    return _axis(chart.axis, chart.format, range=[low - pad * (low < 0), high + pad])
+    span = [_placed(end, chart.format) for end in (low - pad * (low < 0), high + pad)]
+    return _axis(chart.axis, chart.format, range=span)
 
 
 def _band(chart: Bars) -> list[Figure]:
@@ -146,7 +158,7 @@ def _band(chart: Bars) -> list[Figure]:
     along, across = ("y", "x") if chart.upright else ("x", "y")
     look = {"type": "rect", "layer": "below", "fillcolor": "rgba(61,139,120,0.13)"}
     edge = {"line": {"color": "#4d7d6c", "width": 1, "dash": "dot"}}
-    span = {f"{along}0": chart.band[0], f"{along}1": chart.band[1]}
+    span = {f"{along}{at}": _placed(end, chart.format) for at, end in enumerate(chart.band)}
     return [look | edge | span | {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}]
 
 
@@ -232,8 +244,8 @@ def _points(chart: Plot, series: Points, order: int, places: dict[str, int]) -> 
         "type": "scatter",
         "mode": ("lines+markers" if few else "lines") if chart.lines else "markers",
         "name": _text(series.name, 48, 1),
-        "x": across,
-        "y": up,
+        "x": [_placed(x, chart.x_format) for x in across],
+        "y": [_placed(y, chart.y_format) for y in up],
         "marker": marker,
         "line": {"dash": _DASHES[order % len(_DASHES)]},
         "hoverinfo": "text",

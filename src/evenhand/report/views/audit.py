@@ -9,15 +9,26 @@ from evenhand.wording import listed
 
 
 def summary(audit: AuditResult) -> Table:
-    rate = flip_rate(audit)
     rows = [
         ["Verdict", written(audit.verdict, "verdict")],
-        *([["Decisions that flip", written(rate, "percent")]] if rate else []),
+        *_flips(audit),
         ["Score", "none" if audit.score is None else f"{audit.score} of 100 (a heuristic)"],
         ["Ran", listed(audit.parts(), most=12)],
         *([f"Skipped {name}", reason] for name, reason in audit.skipped.items()),
     ]
     return Table("Audit", {"Item": "text", "Result": "text"}, rows)
+
+
+def _flips(audit: AuditResult) -> list[list[str]]:
+    if (rate := flip_rate(audit)) is None:
+        return []
+    qid = audit.parts().get("qid")
+    together = qid is not None and qid.summary.flip_rate is rate
+    part = audit.parts()["qid" if together else "flip"]
+    whose = "the surrogate's" if part.surrogate else "the model's"
+    how = "alone or together" if together else "one at a time"
+    several = f", changing attributes {how}" if len(audit.parity.sensitive_feature) > 1 else ""
+    return [["Decisions that flip", f"{written(rate, 'percent')} of {whose}{several}"]]
 
 
 def blocks(audit: AuditResult) -> list[Block]:

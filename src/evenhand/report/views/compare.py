@@ -55,4 +55,5 @@ def _quality(candidate: Candidate) -> float | None:
 
 
 def _quality_column(result: CompareResult) -> tuple[str, Format]:
-    return ("Accuracy", "percent") if result.candidates[0].mean_absolute_error is None else ("Overall error", "number")
+    amounts = any(it.mean_absolute_error is not None for it in result.candidates)
+    return ("Overall error", "number") if amounts else ("Accuracy", "percent")

@@ -1,14 +1,14 @@
 """The view of `parity`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
 import pandas as pd
 
 from evenhand.analyses.parity.metrics import METRICS, RATE_CELLS
 from evenhand.analyses.parity.result import AboutGroup, Finding, Group, ParityResult
-from evenhand.data.values import Value, show
-from evenhand.report.blocks import Bars, Block, Choice, Format, Heading, Series, Table
+from evenhand.data.values import Value, quoted, show
+from evenhand.report.blocks import Bars, Block, Choice, Format, Heading, Series, Table, Text
 from evenhand.report.views.parity_scores import impact_blocks, score_blocks
 from evenhand.stats.estimate import WORST_FIRST, Estimate
 from evenhand.wording import listed
@@ -20,17 +20,22 @@ _MEANS = ("mean_prediction", "mean_error", "mean_absolute_error")
 
 def summary(result: ParityResult) -> Table:
     """A row for each group, with its verdict on each metric that decides."""
-    verdicts = {(_title(result, finding), finding.metric): finding.verdict for finding in result.findings}
+    verdicts = {(*_key(finding), finding.metric): finding.verdict for finding in result.findings}
     columns, cells = _figures(result)
     columns |= {f"Verdict: {METRICS[metric].name.lower()}": "verdict" for metric in result.metrics}
-    compared = {(tuple(it.attributes), str(it.class_), it.metric) for it in result.findings}
+    compared = {(split, metric) for split, _, metric in verdicts}
     rows = []
     for group, own in zip(result.groups, cells, strict=True):
-        name, split = _title(result, group), (tuple(group.attributes), str(group.class_))
-        judged = [verdicts.get((name, it), "reference" if (*split, it) in compared else None) for it in result.metrics]
-        rows.append([name, group.n, *own, *judged])
+        key = _key(group)
+        judged = [verdicts.get((*key, it), "reference" if (key[0], it) in compared else None) for it in result.metrics]
+        rows.append([_title(result, group), group.n, *own, *judged])
     title = f"Who gets {result.favourable_outcome}" if result.favourable_outcome else "Outcomes by group"
     return Table(title, {"Group": "text", "People": "count", **columns}, rows)
+
+
+def _key(about: AboutGroup) -> tuple[Hashable, Hashable]:
+    """Its split and its values. Names will not do: a blank and the word 'unknown' read alike."""
+    return (*about.attributes, str(about.class_)), tuple(about.group)
 
 
 def _figures(result: ParityResult) -> tuple[dict[str, Format], list[list[object]]]:
@@ -60,7 +65,10 @@ def blocks(result: ParityResult) -> list[Block]:
     columns: dict[str, Format] = {"Metric": "text", "Worst verdict": "verdict", "Decides the verdict": "number"}
     groups, findings = _by_split(result, result.groups), _by_split(result, result.findings)
     splits = {name: _split_blocks(result, name, groups[name], findings.get(name, [])) for name in groups}
-    scores = [Heading("Scores"), *score_blocks(result.scores, result.threshold)] if result.scores else []
+    scores: list[Block] = []
+    if result.scores:
+        meaning = Text(f"Here a higher score points to the positive class. {_positive(result, result.groups[0])}")
+        scores = [Heading("Scores"), meaning, *score_blocks(result.scores, result.threshold)]
     impact = [Heading("Local Law 144"), *impact_blocks(result.ll144)] if result.ll144 else []
     return [
         Choice("Groups", dict(splits), print_all=result.surrogate is None),
@@ -78,7 +86,7 @@ def _split_blocks(result: ParityResult, name: str, groups: list[Group], findings
         _levels_chart(groups, result),
         *(block for key in result.metrics for block in gaps.get(key, [])),
         *_plain_tests(result, name),
-        *_confusion_tables(groups),
+        *_confusion_tables(groups, result),
         *([Choice("Other metrics", dict(others), print_all=False)] if others else []),
     ]
 
@@ -88,15 +96,18 @@ def _levels_chart(groups: list[Group], result: ParityResult) -> Bars:
     caption = f"Lines show each group's own {100 * result.confidence:g}% interval."
     if result.task == "regression":
         means = Series("Mean prediction", [group.means.mean_prediction for group in groups if group.means])
-        return Bars("Mean prediction", labels, [means], "Mean prediction", caption=caption)
+        return Bars(f"Mean prediction{_unadjusted(result)}", labels, [means], "Mean prediction", caption=caption)
     rates = Series("Selection rate", [group.rates.selection_rate for group in groups])
     outcome = result.favourable_outcome or f"class {groups[0].class_}"
-    return Bars(f"Share who get {outcome}", labels, [rates], "Selection rate", "percent", caption=caption)
+    title = f"Share who get {outcome}{_unadjusted(result)}"
+    return Bars(title, labels, [rates], "Selection rate", "percent", caption=caption)
 
 
 def gap_format(metric: str) -> Format:
     if METRICS[metric].form == "ratio":
         return "ratio"
+    if METRICS[metric].form == "largest gap":
+        return "spread"
     return "points" if METRICS[metric].measures[0] in RATE_CELLS else "number"
 
 
@@ -111,7 +122,7 @@ def _gap_blocks(findings: list[Finding], result: ParityResult) -> list[Block]:
     form, gaps = gap_format(first.metric), [gap_estimate(it) for it in findings]
     fixed = f", with {listed(result.given)} held fixed" if result.given else ""
     title = f"{metric.name}, against {_name(first.reference)}{fixed}"
-    unit = {"ratio": "Ratio", "points": "Gap in points"}.get(form, "Gap")
+    unit = "Ratio" if form == "ratio" else "Gap"
     chart = Bars(
         title,
         [f"{_name(it.group)} (n = {it.n:,.0f})" for it in findings],
@@ -129,7 +140,9 @@ def _gap_blocks(findings: list[Finding], result: ParityResult) -> list[Block]:
     ]
     settling: dict[str, Format] = {"Rows to settle": "count"} if any(it.rows_to_settle for it in findings) else {}
     rows = [[*row, it.verdict, *[it.rows_to_settle] * len(settling)] for row, it in zip(rows, findings, strict=True)]
-    return [chart, Table(f"{metric.name} in figures", {**columns, "Verdict": "verdict", **settling}, rows)]
+    columns |= {"Verdict": "verdict", **settling}
+    caption = _positive(result, first) if first.measure in RATE_CELLS.keys() - {"selection_rate"} else ""
+    return [chart, Table(title, columns, rows, caption)]
 
 
 def _plain_tests(result: ParityResult, name: str) -> list[Block]:
@@ -137,7 +150,7 @@ def _plain_tests(result: ParityResult, name: str) -> list[Block]:
     if rows := _by_split(result, result.four_fifths).get(name):
         tables.append(
             Table(
-                f"The plain four-fifths rule, against {_name(rows[0].highest)}",
+                f"The plain four-fifths rule, against {_name(rows[0].highest)}{_unadjusted(result)}",
                 {"Group": "text", "Ratio": "ratio", "Below four-fifths": "number", "Fisher's exact p": "p_value"},
                 [[_name(it.group), it.ratio, it.below_four_fifths, it.p_value] for it in rows],
                 "This rule makes no allowance for chance or for the number of groups.",
@@ -154,7 +167,7 @@ def _plain_tests(result: ParityResult, name: str) -> list[Block]:
     return tables
 
 
-def _confusion_tables(groups: list[Group]) -> list[Block]:
+def _confusion_tables(groups: list[Group], result: ParityResult) -> list[Block]:
     if groups[0].means is not None:
         amounts: dict[str, Format] = {METRICS[name].name: "number" for name in _MEANS}
         rows = [[_name(it.group), *(value for _, value in it.means)] for it in groups if it.means]
@@ -167,10 +180,21 @@ def _confusion_tables(groups: list[Group]) -> list[Block]:
     rates: dict[str, Format] = {name.upper(): "percent" for name in RATE_CELLS if name != "selection_rate"}
     counts = [[_name(it.group), *it.counts.model_dump().values()] for it in groups if it.counts]
     values = [[_name(it.group), *(rate.value for _, rate in list(it.rates)[1:])] for it in groups]
+    caption = _positive(result, groups[0])
     return [
-        Table("Confusion matrices", {"Group": "text", **cells}, counts),
-        Table("Rates within each group", {"Group": "text", **rates}, values),
+        Table("Confusion matrices", {"Group": "text", **cells}, counts, caption),
+        Table("Rates within each group", {"Group": "text", **rates}, values, caption),
     ]
+
+
+def _positive(result: ParityResult, about: AboutGroup) -> str:
+    """Which class error rates refer to. It need not be the favourable one."""
+    classes = result.positive if about.class_ is None else about.class_
+    return f"Positive means {quoted(classes if isinstance(classes, list) else [classes], 'or')}."
+
+
+def _unadjusted(result: ParityResult) -> str:
+    return f", with {listed(result.given)} not held fixed" if result.given else ""
 
 
 _CELLS = [("True", "positives"), ("False", "positives"), ("False", "negatives"), ("True", "negatives")]

@@ -2,7 +2,7 @@
 
 from evenhand.analyses.qid.result import QidBin, QidResult, QidRow, QidSummary
 from evenhand.data.values import show
-from evenhand.report.blocks import Bars, Block, Format, Series, Table, Tile, Tiles, written
+from evenhand.report.blocks import Bars, Block, Format, Series, Table, Tile, Tiles
 from evenhand.report.views.people import people
 from evenhand.wording import counted, listed, number
 
@@ -15,16 +15,19 @@ _COLUMNS: dict[str, Format] = {
     "Over 0.1 bit": "percent",
     "Flip rate": "percent",
 }
-_FIGURES: dict[str, tuple[str, Format]] = {
-    "possible_bits": ("Possible bits", "number"),
-    "max_clusters": ("Most clusters", "count"),
-    "mean_min_entropy_bits": ("Mean min-entropy QID, bits", "number"),
-    "max_min_entropy_bits": ("Max min-entropy QID, bits", "number"),
-    "share_significant": ("Rows over 1 bit", "percent"),
-    "mean_leak_bits": ("Mean leak, bits", "number"),
-    "mean_disparate_impact": ("Mean per-person ratio", "ratio"),
-    "share_below_four_fifths": ("Rows with a ratio under 0.8", "percent"),
-    "mean_prediction_entropy_bits": ("Mean prediction entropy, bits", "number"),
+_FIGURES = {
+    "possible_bits": "Possible bits",
+    "max_clusters": "Most clusters",
+    "mean_min_entropy_bits": "Mean min-entropy QID, bits",
+    "max_min_entropy_bits": "Max min-entropy QID, bits",
+    "mean_leak_bits": "Mean leak, bits",
+    "mean_prediction_entropy_bits": "Mean prediction entropy, bits",
+    "mean_disparate_impact": "Mean per-person ratio",
+}
+_SHARES = {"share_significant": "Rows over 1 bit", "share_below_four_fifths": "Rows with a ratio under 0.8"}
+_FURTHER: dict[str, tuple[Format, dict[str, str]]] = {
+    "Further figures": ("number", _FIGURES),
+    "Further shares": ("percent", _SHARES),
 }
 
 
@@ -55,8 +58,9 @@ def blocks(result: QidResult) -> list[Block]:
     ]
     if result.ratio_histogram:
         found.append(_histogram("Rows by per-person ratio", result.ratio_histogram, "Lowest score over highest"))
-    rows = [(name, written(getattr(figures, key), form)) for key, (name, form) in _FIGURES.items()]
-    found.append(Table("Further figures", {"Figure": "text", "Value": "number"}, rows))
+    for title, (form, names) in _FURTHER.items():
+        rows = [(name, getattr(figures, key)) for key, name in names.items()]
+        found.append(Table(title, {"Figure": "text", "Value": form}, rows))
     return [*found, *_worst(result)]
 
 

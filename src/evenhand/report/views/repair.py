@@ -1,5 +1,7 @@
 """Views of a repair."""
 
+from collections.abc import Iterator
+
 from evenhand.analyses.repair.result import TARGET_FIGURES, TARGET_NAMES, Figures, RepairResult
 from evenhand.report.blocks import Bars, Block, Format, Plot, Points, Series, Table, Tile, Tiles, written
 
@@ -7,8 +9,12 @@ _FIGURES: dict[str, tuple[str, Format]] = {
     "accuracy": ("Accuracy", "percent"),
     "f1": ("F1", "number"),
     "flip_rate": ("Flip rate", "percent"),
-    "equalized_odds_difference": ("Equalized odds gap", "percent"),
-    "demographic_parity_difference": ("Parity gap", "percent"),
+    "equalized_odds_difference": ("Equalized odds gap", "spread"),
+    "demographic_parity_difference": ("Parity gap", "spread"),
+}
+_CHARTS: dict[Format, tuple[str, str]] = {
+    "percent": ("Flips before and after", "Share of rows"),
+    "spread": ("Gaps before and after", "Widest gap between groups"),
 }
 
 
@@ -32,7 +38,7 @@ def blocks(result: RepairResult) -> list[Block]:
     if result.attack is not None:
         note = f"{result.attack.before.found:,} before; not a rate"
         tiles.append(Tile("Cases in a fresh search", result.attack.after.found, "count", note))
-    found: list[Block] = [Tiles(tiles), _before_and_after(result)]
+    found: list[Block] = [Tiles(tiles), *_before_and_after(result)]
     if result.candidates:
         found += [_trade_off(result), summary(result), _remedies(result)]
     return found
@@ -45,12 +51,14 @@ def _models(result: RepairResult) -> list[tuple[str, Figures]]:
     ]
 
 
-def _before_and_after(result: RepairResult) -> Bars:
-    keys = [key for key in TARGET_FIGURES.values() if getattr(result.before, key) is not None]
+def _before_and_after(result: RepairResult) -> Iterator[Bars]:
+    known = [key for key in TARGET_FIGURES.values() if getattr(result.before, key) is not None]
     sides = {"Before": result.before, "After": result.after}
-    series = [Series(name, [figures.intervals[key] for key in keys]) for name, figures in sides.items()]
     caption = "On rows that the repair never saw, with 95% intervals."
-    return Bars("Before and after", [_FIGURES[key][0] for key in keys], series, format="percent", caption=caption)
+    for form, (title, axis) in _CHARTS.items():
+        if keys := [key for key in known if _FIGURES[key][1] == form]:
+            series = [Series(name, [figures.intervals[key] for key in keys]) for name, figures in sides.items()]
+            yield Bars(title, [_FIGURES[key][0] for key in keys], series, axis, form, caption=caption)
 
 
 def _trade_off(result: RepairResult) -> Plot:
@@ -76,7 +84,7 @@ def _trade_off(result: RepairResult) -> Plot:
         series,
         TARGET_NAMES[result.target].capitalize(),
         "Accuracy" if cost == "accuracy" else "Decisions kept",
-        x_format="percent",
+        x_format=_FIGURES[TARGET_FIGURES[result.target]][1],
         y_format="percent",
         caption="Better remedies lie further left and higher. The choice was made on other rows than these.",
     )
@@ -88,5 +96,5 @@ def _remedies(result: RepairResult) -> Table:
         [it.name, it.description, getattr(it.validation, key), it.validation.f1, it.within_limit]
         for it in result.candidates
     ]
-    columns: dict[str, Format] = {"Remedy": "text", "What it does": "text", _FIGURES[key][0]: "percent", "F1": "number"}
+    columns: dict[str, Format] = {"Remedy": "text", "What it does": "text", **dict([_FIGURES[key]]), "F1": "number"}
     return Table("The choice, on validation rows", columns | {"Keeps enough F1": "number"}, rows)

@@ -28,7 +28,7 @@ def summary(result: ScanResult) -> Table:
         rows += [[f"Proxy for {it.attribute}", name, f"{it.strength:.2f}", "", ""] for name, it in named]
     for flip in result.proxy_flips[:4]:
         figure = written(flip.mean_score_change.value, "number")
-        figure = figure if flip.gained is None else f"{written(flip.net_change.value, 'points')} points net"
+        figure = figure if flip.gained is None else f"{written(flip.net_change.value, 'points')} net"
         rows.append(["Flip with proxies", _change(flip), figure, flip.rows, flip.verdict])
     columns: dict[str, Format] = {"Measure": "text", "Of": "text", "Value": "text", "Rows": "count"}
     return Table("Proxies and subgroups", columns | {"Verdict": "verdict"}, rows)
@@ -127,7 +127,7 @@ def _flips(flips: list[ProxyFlip]) -> list[Block]:
         Series("The attribute alone", [flip.direct_flip_rate for flip in flips]),
     ]
     columns: dict[str, Format] = {"Change": "text", "Rows": "count", "Gained": "count", "Lost": "count"}
-    columns |= {"Net change, points": "points", "Verdict": "verdict"}
+    columns |= {"Net change": "points", "Verdict": "verdict"}
     rows = [[_change(it), it.rows, it.gained, it.lost, it.net_change, it.verdict] for it in flips]
     return [
         Bars("Decisions that change", labels, series, "Share of the group", "percent", caption=caption),

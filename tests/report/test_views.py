@@ -1,0 +1,114 @@
+"""Figures as the views label them, on tables small enough to work by hand."""
+
+import pandas as pd
+import pytest
+
+import evenhand
+from evenhand.report import view
+from evenhand.report.blocks import Bars, Choice, Series, Table, written
+from evenhand.report.charts import figure
+from evenhand.stats.estimate import Estimate
+
+
+def exhibits(blocks):
+    for block in blocks:
+        if isinstance(block, Choice):
+            yield from exhibits(inner for each in block.alternatives.values() for inner in each)
+        else:
+            yield block
+
+
+def tables(result):
+    return {block.title: block for block in exhibits(view.blocks(result)) if isinstance(block, Table)}
+
+
+def cells(table, row=0):
+    return {
+        name: written(cell, form) for (name, form), cell in zip(table.columns.items(), table.rows[row], strict=True)
+    }
+
+
+def decisions(**groups):
+    """Each group is its counts of true positives, false negatives, false positives and true negatives."""
+    kinds = [(1, 1), (1, 0), (0, 1), (0, 0)]
+    rows = [(name, *kind) for name, it in groups.items() for kind, n in zip(kinds, it, strict=True) for _ in range(n)]
+    return pd.DataFrame(rows, columns=["group", "truth", "decided"])
+
+
+ROLES = {"sensitive": "group", "label": "truth", "prediction": "decided"}
+TABLE = decisions(a=(80, 20, 10, 90), b=(50, 50, 10, 90))
+
+
+def test_a_gap_with_no_direction_has_no_sign():
+    found = tables(evenhand.parity(TABLE, **ROLES))
+    odds = cells(found["Equalized odds, against a"])
+    assert (odds["Its figure"], odds["Reference's"]) == ("50.0%", "80.0%")
+    assert odds["Gap"].startswith("30.0 points (") and "+" not in odds["Gap"]
+    assert cells(found["True positive rate, against a"])["Gap"].startswith("-30.0 points (-")
+
+
+def test_an_axis_in_points_holds_points():
+    gap = Series("Gap", [Estimate(value=-0.25, low=-0.5, high=-0.125)])
+    drawn = figure(Bars("Gaps", ["b"], [gap], "Gap", "points", (-0.1, 0.1)))
+    bars, axis, (band,) = drawn["data"][0], drawn["layout"]["xaxis"], drawn["layout"]["shapes"]
+    assert (bars["x"], bars["error_x"]["arrayminus"], bars["error_x"]["array"]) == ([-25], [25], [12.5])
+    assert (band["x0"], band["x1"]) == (-10, 10)
+    assert axis["range"][0] < -50 and axis["range"][1] > 10
+    assert (axis["title"]["text"], axis["tickformat"]) == ("Gap, in points", "")
+
+
+def test_error_rates_name_the_positive_class_where_another_is_favourable():
+    found = tables(evenhand.parity(TABLE, favourable=0, **ROLES))
+    assert cells(found["Confusion matrices"])["True positives"] == "80"
+    assert found["Confusion matrices"].caption == found["Rates within each group"].caption == "Positive means '1'."
+
+
+def test_tables_say_whether_a_column_is_held_fixed():
+    found = tables(evenhand.parity(TABLE, sensitive="group", prediction="decided", given="truth"))
+    assert cells(found["Disparate impact, against a, with truth held fixed"])["Its figure"] == "30.0%"
+    assert "The plain four-fifths rule, against a, with truth not held fixed" in found
+
+
+def test_a_blank_group_and_one_called_unknown_keep_their_own_verdicts():
+    table = decisions(a=(900, 0, 0, 100), unknown=(890, 0, 0, 110), blank=(100, 0, 0, 900))
+    table["group"] = table.group.mask(table.group == "blank")
+    summary = evenhand.parity(table, sensitive="group", prediction="decided")
+    verdicts = {row[2]: row[3] for row in view.summary(summary).rows}
+    assert verdicts == {0.9: "reference", 0.89: "within_tolerance", 0.1: "disparity"}
+
+
+def test_an_error_is_not_shown_as_accuracy_when_the_labels_come_first():
+    table = pd.DataFrame({"group": ["a", "b"] * 50, "pay": [at + 0.25 for at in range(100)]})
+    table["guess"] = table.pay + 2
+    result = evenhand.compare(table, sensitive="group", label="pay", prediction=["pay", "guess"])
+    assert cells(view.summary(result), 1)["Overall error"] == "2"
+
+
+@pytest.fixture(scope="module")
+def audit():
+    """Only a woman who is also old is refused, and a quarter of people are two changes from that."""
+    table = pd.DataFrame({"sex": ["f", "f", "m", "m"] * 100, "age": ["old", "young"] * 200, "noise": range(400)})
+    skip = ["search", "debug", "explain", "scan"]
+    return evenhand.audit(
+        table, model=lambda it: 0.9 - 0.6 * ((it.sex == "f") & (it.age == "old")), sensitive=["sex", "age"], skip=skip
+    )
+
+
+def test_the_audit_says_which_flip_rate_it_shows(audit):
+    def flips(result):
+        return dict(view.summary(result).rows)["Decisions that flip"]
+
+    assert flips(audit).startswith("100.0%") and flips(audit).endswith("model's, changing attributes alone or together")
+    single = flips(audit.model_copy(update={"qid": None}))
+    assert single.startswith("75.0%") and single.endswith("one at a time")
+
+
+def test_a_repairs_gaps_are_in_points(audit):
+    original = cells(view.summary(audit.repair))
+    assert original["Flip rate"] == "100.0%"
+    assert original["Parity gap"].endswith(" points")
+
+
+def test_further_figures_export_unrounded(audit):
+    figures = dict(tables(audit.qid)["Further figures"].rows)
+    assert figures["Mean per-person ratio"] == pytest.approx(1 / 3)
