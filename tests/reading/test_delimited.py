@@ -57,6 +57,9 @@ SAVED = {
     "empty last column": CLEAN.replace("\n", ",\n"),
     "trailing separator in rows": "sex,age,score\n" + BODY.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("\nF", "\nsex,age,score\nF"),
+    "totals": CLEAN + "Total,117,1235.5\n",
+    "totals between blank rows": CLEAN + ',,\nGrand total:,,"1,235.50"\n,,\n\n',
+    "totals with decimal commas": SEMICOLONS + "Summe;39;1.235,5",
     "wide digits and a sign": CLEAN.replace("39", "\uff13\uff19").replace("50", "+50"),
 }
 
@@ -220,3 +223,26 @@ def test_public_files_without_a_header(shared_data):
     assert (len(income), (income == ">50K.").sum()) == (16_281, 3_846)
     german = TableFile(shared_data / "german/german.data", ReadOptions(columns=tuple("abcdefghijklmnopqrstu"))).read()
     assert german["u"].value_counts().to_dict() == {1: 700, 2: 300}
+
+
+COUNTS = "id,loss,n\n" + "1,partial,10\n2,none,20\n" * 4
+
+
+@pytest.mark.parametrize("foot", ["Total,,120\n", "TOTAL,All,120\n" + ",,\n" * 30])
+def test_a_streamed_totals_row_leaves_no_trace_in_any_column(table, small_blocks, foot):
+    for name in ("id", "loss", "n"):
+        clean = table(COUNTS).read([name])
+        file = table(COUNTS + foot)
+        assert_frame_equal(pd.concat(file.batches([name])), clean)
+        assert any("holds the totals" in note for note in file.notes)
+
+
+@pytest.mark.parametrize("foot", ["Total,,119", ",,120", "Total,,120\nAverage,,15", "Total,8,"])
+def test_a_doubtful_totals_row_is_refused(table, foot):
+    with pytest.raises(InputError, match="looks like a row of totals"):
+        table(COUNTS + foot).read(["loss"])
+
+
+@pytest.mark.parametrize("foot", ["3,total,5\n4,total,7", "Sum,partial,5", ",,121", '3,"a\nTotal",120', "3,none,120"])
+def test_a_person_who_resembles_a_totals_row_is_kept(table, small_blocks, foot):
+    assert table(COUNTS + foot).read(["n"])["n"].iloc[-1] == int(foot.rpartition(",")[2])

@@ -122,6 +122,12 @@ def test_excel_cells_of_mixed_types(tmp_path):
         assert_frame_equal(TableFile(path, ReadOptions(decimal=decimal)).read(), expected)
 
 
+def test_an_excel_totals_row_is_skipped(tmp_path):
+    file = TableFile(workbook(tmp_path / "a.xlsx", Data=[["sex", "n"], ["F", 3], ["M", 4], [], ["Total", 7]]))
+    assert file.read().to_dict("list") == {"sex": ["F", "M"], "n": [3, 4]}
+    assert any("holds the totals" in note for note in file.notes)
+
+
 def test_two_sheets_with_tables_need_a_choice(tmp_path):
     path = workbook(tmp_path / "a.xlsx", Old=[["a", "b"], [1, 2]], New=[["a", "b"], [3, 4]])
     with pytest.raises(InputError, match=r"'Old', 'New'.*--sheet"):

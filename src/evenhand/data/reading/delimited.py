@@ -46,10 +46,28 @@ class DelimitedSource(GridSource):
 
     def tables(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         skipped: Counter[str] = Counter()
-        for index, block in enumerate(self._blocks()):
-            table = self._parse_regular(block, columns, skipped)
-            yield self._gather(self._rows(block, index), columns, skipped) if table is None else table
+        for index, (block, last) in enumerate(self._blocks()):
+            if text := self._without_totals(block) if last else block:
+                yield self._table(text, index, columns, skipped)
         self._note_skipped(skipped)
+
+    def _table(self, block: str, index: int, columns: Sequence[str], skipped: Counter[str]) -> pa.Table:
+        table = self._parse_regular(block, columns, skipped)
+        return self._gather(self._rows(block, index), columns, skipped) if table is None else table
+
+    def _without_totals(self, block: str) -> str:
+        def every_row(names: Sequence[str]) -> Iterator[pa.Table]:
+            return (self._table(text, index, names, Counter()) for index, (text, _) in enumerate(self._blocks()))
+
+        end = len(block)
+        while end and self._is_blank(line := block[(start := block.rfind("\n", 0, end - 1) + 1) : end]):
+            end = start
+        if not end or line.count('"') % 2:  # the line only ends a quoted cell
+            return block
+        return block[:start] if self._ends_in_totals(next(_split([line], self.delimiter)), every_row) else block
+
+    def _is_blank(self, line: str) -> bool:
+        return not line.strip(PADDING + self.delimiter)
 
     def _usual_mark(self, seen: str) -> str | None:
         marks = self.layout.decimal_marks
@@ -59,14 +77,19 @@ class DelimitedSource(GridSource):
             return "." if "." in marks else None
         return super()._usual_mark(seen)
 
-    def _blocks(self) -> Iterator[str]:
-        """The text below the header, cut between rows."""
+    def _blocks(self) -> Iterator[tuple[str, bool]]:
+        """The text below the header, cut between rows, and whether each block is the last."""
         with self.text() as stream:
             for _ in range(self._lines_above):
                 stream.readline()
             size = BLOCK_CHARACTERS // 4 + 1  # callers often want only the first rows
-            while block := stream.read(size):
-                yield self._to_end_of_row(block + stream.readline(), stream)
+            ahead = stream.readline()
+            while ahead:
+                block = self._to_end_of_row("".join([ahead, stream.read(size), stream.readline()]), stream)
+                blanks = []
+                while (ahead := stream.readline()) and self._is_blank(ahead):
+                    blanks.append(ahead)
+                yield "".join([block, *blanks]), not ahead
                 size = BLOCK_CHARACTERS
 
     def _to_end_of_row(self, block: str, stream: IO[str]) -> str:
@@ -126,7 +149,7 @@ class DelimitedSource(GridSource):
         try:
             for row in reader:
                 if len(row) != width and (cells := trimmed(row)) and (len(row) < needed or len(cells) > width):
-                    above = self._lines_above + sum(text.count("\n") for text in islice(self._blocks(), index))
+                    above = self._lines_above + sum(text.count("\n") for text, _ in islice(self._blocks(), index))
                     raise InputError(
                         f"Line {above + reader.line_num:,} of {self.path.name} has {counted(len(row), 'cell')} where "
                         f"the table has {needed}: {self.delimiter.join(row)[:80]!r}. Mend or delete the line, or "

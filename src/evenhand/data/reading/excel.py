@@ -33,10 +33,16 @@ class ExcelSource(GridSource):
         self._lay_out([row + [""] * (width - len(row)) for row in self._rows[:HEAD_ROWS]])
         while not self._rows[-1]:
             self._rows.pop()
+        if self._ends_in_totals(self._rows[-1], lambda names: [self._gather(self._body, names, Counter())]):
+            self._rows.pop()
+
+    @property
+    def _body(self) -> list[Row]:
+        return self._rows[self.layout.start :]
 
     def tables(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         skipped: Counter[str] = Counter()
-        yield self._gather(self._rows[self.layout.start :], columns, skipped)
+        yield self._gather(self._body, columns, skipped)
         self._note_skipped(skipped)
 
     def _usual_mark(self, seen: str) -> str | None:

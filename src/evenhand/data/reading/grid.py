@@ -1,18 +1,20 @@
 """What delimited text and spreadsheets share: rows of untyped cells under a header."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import pyarrow as pa
 
 from evenhand.data.reading.columns import Column, InferredColumn
 from evenhand.data.reading.layout import Layout, Row, find_layout, trimmed
 from evenhand.data.reading.source import Source
+from evenhand.data.reading.totals import Foot
 from evenhand.wording import counted
 
 
 class GridSource(Source):
     layout: Layout
+    _has_totals: bool | None = None
 
     def column(self, name: str) -> Column:
         return InferredColumn(name, self.options, self._usual_mark)
@@ -26,6 +28,13 @@ class GridSource(Source):
         self.layout = find_layout(head, self.options, self.path.name)
         self.columns = list(self.layout.places)
         self.notes += self.layout.notes
+
+    def _ends_in_totals(self, last: Row, tables: Callable[[Sequence[str]], Iterable[pa.Table]]) -> bool:
+        """Whether the last row is to be skipped. `tables` gives every row, that one too."""
+        if self._has_totals is None:
+            self._has_totals, notes = Foot(self.layout, self.column, tables).judge(last, self.path.name)
+            self.notes += notes
+        return self._has_totals
 
     def _gather(self, rows: Iterable[Row], columns: Sequence[str], skipped: Counter[str]) -> pa.Table:
         """The named columns of those rows that hold data. The other rows are counted in `skipped`."""
