@@ -194,3 +194,28 @@ def test_group_names_cannot_steer_the_terminal(command, tmp_path):
     _, out, _ = command("parity", tmp_path / "table.csv", "--sensitive", "sex", "--prediction", "decision")
     assert "[bold]x[/red]" in out
     assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(("threshold", "expected"), [(0.75, [0, 2]), (None, [1, 3])])
+@pytest.mark.parametrize("kind", ["binary_with_logits", "binary_tanh"])
+def test_a_column_of_raw_outputs_is_cut_on_its_probability_as_a_model_is(kind, threshold, expected):
+    raw = np.log(TABLE.score / (1 - TABLE.score)) if kind == "binary_with_logits" else 2 * TABLE.score - 1
+    table, options = TABLE.assign(raw=raw), {"sensitive": "sex", "output_type": kind, "threshold": threshold}
+    model = {"model": lambda rows: rows.raw}
+    for source in ({"prediction": "raw"}, model, model | {"prediction": "raw"}, model | {"prediction": "score"}):
+        result = evenhand.parity(table, **options, **source)
+        assert selected(result) == expected
+        assert [it.mean_score for it in result.scores.groups] == pytest.approx([0.4, 0.7])
+
+
+def test_findings_count_only_the_people_in_shared_strata():
+    rows = [("f", "f", 1, 450), ("m", "m", 0, 450), ("f", "x", 1, 10), ("f", "x", 0, 30), ("m", "x", 1, 60)]
+    table = pd.DataFrame(rows, columns=["sex", "team", "hired", "people"])
+    result = evenhand.parity(
+        table, sensitive="sex", prediction="hired", weight="people", given="team", reference="sex=m"
+    )
+    found = finding(result, "disparate_impact", "f")
+    assert (found.value, found.n, found.reference_n) == (0.25, 40, 60)
+    assert [it.n for it in result.groups] == [490, 510]
+    assert "100 of the two groups' 1,000 people" in found.sentence
+    assert any("100 of" in note and "1,000 people" in note for note in result.notes)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from evenhand.analyses.options import Options
 from evenhand.analyses.subject import Subject
@@ -23,7 +24,7 @@ from evenhand.errors import InputError
 from evenhand.models.decider import Decider
 
 _DIFFERENT_VALUES = "Recode one of them, or pass --threshold if the predictions are scores."
-_OWN_THRESHOLDS = {"binary_sigmoid": 0.5, "binary_tanh": 0.0, "binary_with_logits": 0.0}
+_RAW_OUTPUTS = ("binary_tanh", "binary_with_logits")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,10 @@ class Read:
 
 @dataclass(frozen=True)
 class DecisionReader:
-    """With `amounts` and no threshold there are no decisions. With `cuts_labels`, labels are cut like the scores."""
+    """With `amounts` and no threshold there are no decisions. With `cuts_labels`, labels are cut like the scores.
+
+    With `raw`, the column holds a model's logits or tanh values, and its scores are their probabilities.
+    """
 
     column: str | None
     decider: Decider | None
@@ -46,6 +50,7 @@ class DecisionReader:
     amounts: bool
     options: Options
     cuts_labels: bool = False
+    raw: bool = False
 
     @classmethod
     def of(cls, subject: Subject, scores_suffice: bool = False, ranked: bool = False) -> "DecisionReader":
@@ -70,7 +75,7 @@ class DecisionReader:
             graded = scored or (threshold is not None and head[column].nunique() > 2)
             amounts = is_continuous(head[label]) or (graded and is_number(head[label]) and head[label].nunique() > 2)
         if scored and threshold is None and options.output_type is not None:
-            threshold = _OWN_THRESHOLDS.get(options.output_type)
+            threshold = 0.5 if options.output_type in ("binary_sigmoid", *_RAW_OUTPUTS) else None
         elif scored and threshold is None and not amounts:
             if options.prediction is not None and not scores_suffice:
                 raise InputError(
@@ -78,7 +83,7 @@ class DecisionReader:
                     "selected, or --output-type regression if they are predicted amounts."
                 )
             amounts, label = True, None
-        return cls(column, None, label, threshold, amounts, options)
+        return cls(column, None, label, threshold, amounts, options, raw=_holds_raw_outputs(head[column], options))
 
     def for_labels(self, count_values: Callable[[str], float]) -> "DecisionReader":
         """Beside amounts, labels with more than two values are amounts too, so a threshold cuts them."""
@@ -102,6 +107,7 @@ class DecisionReader:
             decisions, scores = outputs.decisions, self._model_scores(outputs.values)
         elif self.amounts or self.threshold is not None:
             scores = stored_numbers(part[self.column], "a score")
+            scores = self._probabilities(scores) if self.raw else scores
         else:
             decisions = part[self.column]
         if self.threshold is not None and scores is not None:
@@ -111,6 +117,13 @@ class DecisionReader:
         if self.cuts_labels:
             return Read(decisions, scores, self._cut(stored_numbers(part[self.label], "--label")))
         return Read(decisions, scores, numbers(part[self.label], "--label") if self.regression else part[self.label])
+
+    def _probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        if self.options.output_type == "binary_with_logits":
+            return special.expit(outputs.astype(float))
+        if (np.abs(outputs) > 1 + 1e-6).any():
+            raise InputError(f"Column '{self.column}' holds values beyond -1 to 1. Correct --output-type binary_tanh.")
+        return (outputs + 1) / 2
 
     def _model_scores(self, values: np.ndarray) -> np.ndarray | None:
         assert self.decider is not None
@@ -180,6 +193,11 @@ class DecisionReader:
             return [f"{self.column} is named as both prediction and label, so its errors are 0 and say nothing."]
         unused = ", not from the model" if self.options.model is not None else ""
         notes = [f"Predictions are read from the column {self.column}{unused}."]
+        if self.raw and self.threshold is not None:
+            notes.append(
+                f"{self.column} is read as {self.options.output_type}, so scores and the threshold are probabilities, "
+                "from 0 to 1, and not its raw values."
+            )
         if self.label is None and self.options.label is not None:
             notes.append(f"The labels in {self.options.label} are not used: error rates need --threshold or --top.")
         return notes
@@ -193,6 +211,16 @@ class Coded:
     decisions: np.ndarray
     labels: np.ndarray | None
     notes: list[str]
+
+
+def _holds_raw_outputs(column: pd.Series, options: Options) -> bool:
+    """Decisions of 0 and 1 are no raw outputs. Nor are probabilities, where --output-type may be about a model."""
+    if options.output_type not in _RAW_OUTPUTS or not is_number(column):
+        return False
+    values = column.dropna()
+    if options.prediction is None or options.model is not None:
+        return is_continuous(values) and not values.between(0, 1).all()
+    return not values.isin([0, 1]).all()
 
 
 def _is_share(threshold: float | None) -> bool:

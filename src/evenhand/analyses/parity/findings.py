@@ -9,7 +9,7 @@ from evenhand.analyses.parity.gaps import Gaps, best_off
 from evenhand.analyses.parity.metrics import ERRORS, METRICS, Metric
 from evenhand.analyses.parity.options import Options
 from evenhand.analyses.parity.result import Classes, Finding, count
-from evenhand.analyses.parity.sentences import Context, finding_sentence
+from evenhand.analyses.parity.sentences import Context, finding_sentence, shared_people
 from evenhand.analyses.parity.splits import Split
 from evenhand.errors import InputError
 from evenhand.stats.estimate import WORST_FIRST, finite
@@ -68,11 +68,12 @@ class Comparer:
         bounds, reference = gaps.bounds(), gaps.reference
         verdicts = gaps.verdicts(bounds)
         others = np.arange(len(split)) != reference
-        people = split.total(split.tally.sums["rows"] if self.options.sampled else split.tally.weights)
+        heads = split.tally.sums["rows"] if self.options.sampled else split.tally.weights
+        people, compared = split.total(heads), np.add(*split.shared(heads, reference))
         needed = (people + people[reference]) * gaps.growth_to_settle(
             others & (verdicts == 1) & ~np.isnan(bounds.value)
         )
-        sizes = split.total(split.tally.weights)
+        sizes, reference_sizes = split.shared(split.tally.weights, reference)
         widest = np.argmax(
             [np.nan_to_num(np.abs(one.value - other.value), nan=-1) for one, other in gaps.levels], axis=0
         )
@@ -98,12 +99,14 @@ class Comparer:
                 group_value=finite(mine),
                 reference_value=finite(theirs),
                 n=count(sizes[group]),
-                reference_n=count(sizes[reference]),
+                reference_n=count(reference_sizes[group]),
                 ratio=finite(quotient) if min(mine, theirs) >= 0 else None,
                 better_off=bool(merits[0] > merits[1]),
                 rows_to_settle=None if np.isnan(needed[group]) else int(float(f"{needed[group] * 1.05:.2g}")),
             )
             finding.sentence = finding_sentence(finding, context)
+            if 0 < compared[group] < (both := people[group] + people[reference]):
+                finding.sentence += f" It rests on the {shared_people(compared[group], both)}."
             found.append(finding)
         return found
 

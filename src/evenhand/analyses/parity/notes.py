@@ -97,5 +97,15 @@ def _strata_notes(splits: Sequence[Split], options: Options) -> list[str]:
         "fixed also hides any unequal treatment that acts through it."
     ]
     if any(np.any(split.by_stratum(split.tally.weights) == 0) for split in splits):
-        notes.append("Some groups are absent from some strata. Each comparison uses the strata that its groups share.")
+        notes.append(
+            "Some groups are absent from some strata. Each comparison uses the strata that its groups share, and a "
+            "finding's sizes count only the people in those."
+        )
+    for split in splits:
+        heads = split.by_stratum(split.tally.sums["rows"] if options.sampled else split.tally.weights)
+        if alone := heads[:, np.count_nonzero(heads, axis=0) == 1].sum():
+            notes.append(
+                f"Only {heads.sum() - alone:,.0f} of {heads.sum():,.0f} people share a stratum with another group of "
+                f"{listed(split.attributes)}; the findings compare nobody else."
+            )
     return notes

@@ -50,6 +50,10 @@ def finding_sentence(finding: Finding, context: Context) -> str:
     return f"{figures}{_gap(finding)}. {_verdict(finding)}"
 
 
+def shared_people(compared: float, both: float) -> str:
+    return f"{compared:,.0f} of the two groups' {both:,.0f} people who are in strata that they share"
+
+
 def figures_clause(finding: Finding) -> str:
     """The opening of a finding's sentence: the two figures, with no statistics. Empty if either is undefined."""
     if finding.group_value is None or finding.reference_value is None:

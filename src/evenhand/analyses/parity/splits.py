@@ -52,6 +52,12 @@ class Split:
         cells = self.member * self.strata + self.stratum
         return np.bincount(cells, values, len(self) * self.strata).reshape(len(self), self.strata)
 
+    def shared(self, values: np.ndarray, reference: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's sum, and the reference's, over the strata in which both have people."""
+        sums, present = self.by_stratum(values), self.by_stratum(self.tally.weights) > 0
+        both = present & present[reference]
+        return (sums * both).sum(axis=1), both @ sums[reference]
+
     def total(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.member, values, len(self))
 
