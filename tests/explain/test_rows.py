@@ -142,3 +142,20 @@ def test_lime_follows_a_bend_at_the_rows_own_value(explain, people):
 
     (row,) = explain(people, model=lambda rows: expit(output(rows)), label="y", set={"hours": 120}).rows
     assert row.lime["hours"] == pytest.approx(-0.5 - output(people).mean(), abs=0.02) and row.lime_r2 > 0.99
+
+
+def test_an_edit_names_the_inputs_that_it_leaves_behind(explain, people):
+    table = people.assign(square=people.age**2, band=np.where(people.age < 40, "young", "old"), cube=people.noise**3)
+
+    def notes(**edits):
+        return [it for it in explain(table, model=lender, label="y", set=edits).notes if it.startswith("--set")]
+
+    age, noise = notes(age=20, noise=0, hours=40)
+    assert "age but not square and band," in age and "noise but not cube," in noise
+    assert not notes(age=20, square=400, band="young")
+
+
+def test_a_model_of_hard_labels_is_given_no_probability(explain, people):
+    row = int(people.hours.idxmax())
+    result = explain(people, model=lambda rows: (rows.hours > 38).astype(int), label="y", row=row, set={"hours": 30})
+    assert result.sentences[-1].startswith(f"Row {row}, edited to hours = 30, does not get y = 1 (unedited, it does),")

@@ -45,6 +45,17 @@ def find_carriers(subject: Subject, attribute: Attribute, features: list[str]) -
     return Carriers(columns, blocks, [] if stated else _doubts(source, attribute, held))
 
 
+def follows(column: pd.Series, leader: pd.Series) -> bool:
+    """Whether a column of numbers is named after another, or looks computed from it."""
+    if _mentions(str(column.name), str(leader.name)):
+        return True
+    codes, distinct = pd.factorize(leader, sort=True)
+    column, codes = column[codes >= 0], codes[codes >= 0]
+    if column.nunique() < 2 or not _fixes(codes, column):
+        return False
+    return len(codes) >= 2 * len(distinct) or _is_orderly(column.iloc[np.argsort(codes)])
+
+
 def _named_alike(attribute: Attribute, inputs: list[str], sensitive: list[str]) -> list[str]:
     """Inputs named after the attribute or one of its groups. `age_band_old` is left to a sensitive `age_band`."""
     longer = [other for other in sensitive if other != attribute.name and _mentions(other, attribute.name)]

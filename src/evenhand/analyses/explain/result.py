@@ -88,6 +88,7 @@ class RowExplanation(Record):
     values: dict[str, Value | None] = Field(description="The row as explained, after any edits.")
     edits: dict[str, Value | None]
     unedited_score: float | None
+    decision_only: bool = Field(default=False, description="The model gives no probability: a score is 1 or 0.")
     notes: list[str]
 
 

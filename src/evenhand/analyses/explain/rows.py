@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from evenhand.analyses.carriers import follows
 from evenhand.analyses.explain.local import fit_locally
 from evenhand.analyses.explain.result import RowExplanation
 from evenhand.analyses.explain.setting import Setting
@@ -42,6 +43,7 @@ def explain_one(subject: Subject, setting: Setting, row: pd.DataFrame, edits: Ma
         setting = replace(setting, domain=Domain.of(known, list(subject.blocks.values())))
     domain, original = setting.domain, row
     row, notes = edit_row(row, domain, edits)
+    notes += _left_behind(setting, edits)
     background = len(setting.background)
     mixer = setting.mixer(setting.background, row)
     values, explainer, noise = shapley_values(mixer, background, _COALITIONS, setting.seed)
@@ -72,8 +74,22 @@ def explain_one(subject: Subject, setting: Setting, row: pd.DataFrame, edits: Ma
         values=shown,
         edits={name: shown[name] for name in edits},
         unedited_score=setting.output.scores(original)[0] if edits else None,
+        decision_only=setting.output.decider.head == "labels",
         notes=notes,
     )
+
+
+def _left_behind(setting: Setting, edits: Mapping[str, Value]) -> list[str]:
+    """Notes on inputs, such as a square or a band, that an edit ought to change too."""
+    if not edits:
+        return []
+    coded = pd.DataFrame(setting.domain.encode(setting.pool), columns=setting.domain.names)
+    return [
+        f"--set changes {name} but not {listed(stale)}, which may be computed from it, so the edited row may be "
+        "impossible. Set them together."
+        for name in edits
+        if (stale := [other for other in coded if other not in edits and follows(coded[other], coded[name])])
+    ]
 
 
 def cells(feature: Feature, rows: pd.DataFrame) -> list[Value | None]:

@@ -82,4 +82,7 @@ def row_sentence(row: RowExplanation, outcome: str | None) -> str:
         if abs(value) >= max(_MINOR * abs(leading[0][1]), _NOTHING)
     ]
     why = f", moved most by {listed(named)}{' in log-odds' if outcome else ''}" if named else ""
+    if row.decision_only:
+        before = "" if row.unedited_score is None else f" (unedited, it does{'' if row.unedited_score else ' not'})"
+        return f"{who} {'gets' if row.score else 'does not get'} {outcome}{before}{why}."
     return f"{who} gets {gets} {written(row.score)}{before}{why}."
