@@ -106,3 +106,17 @@ def test_bad_case_files_are_explained():
     for cases, message in [(rows[1:], "exactly two"), (TABLE, "no case file"), ("absent.csv", "absent.csv")]:
         with pytest.raises(evenhand.InputError, match=message):
             evenhand.replay(cases, model=lender)
+
+
+@pytest.mark.parametrize("name", [int, str])
+def test_a_function_of_numbered_columns_replays(tmp_path, name):
+    table = pd.DataFrame(np.random.default_rng(0).integers([9, 9, 2], size=(200, 3))).rename(columns=name)
+
+    def model(rows):
+        return 1 / (1 + np.exp(4.5 - rows[name(1)] - rows[name(2)]))
+
+    found = evenhand.search(table, model=model, sensitive=2, budget=400, cases=tmp_path / "cases.csv").found
+    assert found == 9  # Column 1 is 4, beside each value of column 0.
+    frame = pd.read_csv(tmp_path / "cases.csv").rename(columns={str(it): name(it) for it in range(3)})
+    for cases in (tmp_path / "cases.csv", frame):
+        assert evenhand.replay(cases, model=model).still_flipping == found

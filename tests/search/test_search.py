@@ -188,7 +188,9 @@ def test_with_everything_frozen_only_real_rows_are_tried():
 
 def test_a_domain_narrows_the_groups_compared():
     table = TABLE.assign(sex=np.resize(["female", "male", "other"], len(TABLE)))
-    assert search(table=table, domain={"sex": ["male", "other"]}, budget=500).found == 0
+    result = search(table=table, domain={"sex": ["male", "other"]}, budget=500)
+    assert (result.found, result.combinations) == (0, 2)
+    assert not any("possible variants" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def read_cases(cases: Any) -> pd.DataFrame:
     """The rows of a case file or DataFrame, with each case's two rows together."""
     if not isinstance(cases, pd.DataFrame | str | Path):
         raise InputError(f"The cases are a {type(cases).__name__}. Pass the file that search wrote with --cases.")
-    table = cases if isinstance(cases, pd.DataFrame) else _read_file(Path(cases))
+    table = cases.rename(columns=str) if isinstance(cases, pd.DataFrame) else _read_file(Path(cases))
     if CASE not in table.columns:
         raise InputError(
             f"This is no case file: it has no column '{CASE}'. Write one with evenhand search --cases FILE."

@@ -21,6 +21,7 @@ from evenhand.models.adapt import open_model
 from evenhand.models.base import MatrixModel, Model, OutputType
 from evenhand.models.binding import Expectations, bind
 from evenhand.models.decider import Decider, as_columns, asking
+from evenhand.models.function import FunctionModel
 from evenhand.wording import counted, number, percent
 
 # The shared options that have a meaning here.
@@ -76,7 +77,7 @@ def replay(cases: Any, **options: Any) -> ReplayResult:
     model = open_model(checked.model, checked.device)
     if table.empty:
         return ReplayResult(total=0, still_flipping=0, cases=[], sentences=["The file holds no case to replay."])
-    decider = _bind(model, table, checked)
+    decider = _bind(_with_names(model, table, checked), table, checked)
     if (chance := find_chance(decider, table)) is not None:
         raise InputError(f"{chance.sentence} {chance.remedy}")
     outputs = decider.predict(table)
@@ -97,6 +98,18 @@ def replay(cases: Any, **options: Any) -> ReplayResult:
         sentences=_sentences(len(flipping), table, scores),
         notes=notes,
     )
+
+
+def _with_names(model: Model, table: pd.DataFrame, options: Options) -> Model:
+    """A file cannot say whether a column was named 1 or '1', so a function gets the numbers if it fails on the text."""
+    numbered = {name: int(name) for name in table.columns if name.removeprefix("-").isdecimal()}
+    if not numbered or not isinstance(model, FunctionModel):
+        return model
+    inputs = options.feature or [name for name in table.columns if name not in RECORDED]
+    with suppress(InputError):
+        asking(model.answer, table.filter(inputs).iloc[: model.batch_rows])
+        return model
+    return FunctionModel(model.original, numbered)
 
 
 def _bind(model: Model, table: pd.DataFrame, options: Options) -> Decider:

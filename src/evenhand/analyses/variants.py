@@ -80,7 +80,7 @@ class Variants:
     @property
     def notes(self) -> list[str]:
         notes = [note for lever in self.levers for note in lever.notes]
-        if self.count < self.possible:
+        if self.possible > MAX_COMBINATIONS:
             notes.append(f"Each row has a random sample of {self.count:,} of its {self.possible:,} possible variants.")
         return notes
 
