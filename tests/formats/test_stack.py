@@ -49,6 +49,13 @@ def test_each_known_layer(layer):
     assert_answers_as_itself(module)
 
 
+@pytest.mark.parametrize("shape", [(), (1,), (1, 6)])
+def test_a_bias_set_in_a_shape_that_broadcasts(shape):
+    module = stack(nn.ReLU())
+    module[0].bias.data = torch.randn(shape)
+    assert_answers_as_itself(module)
+
+
 class Doubling(nn.Linear):
     def forward(self, inputs):
         return 2 * super().forward(inputs)

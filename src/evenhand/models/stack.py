@@ -27,7 +27,7 @@ def run_stack(layers: list[nn.Module], inputs: torch.Tensor) -> torch.Tensor:
         if isinstance(layer, nn.Linear):
             flow = layer.weight @ flow
             if layer.bias is not None:
-                flow += layer.bias[:, None]
+                flow += layer.bias.reshape(-1, 1)
         elif isinstance(layer, nn.ReLU):
             flow.relu_()
         elif isinstance(layer, nn.BatchNorm1d):
