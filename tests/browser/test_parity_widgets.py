@@ -79,8 +79,8 @@ def test_confusion_matrices_hold_propublicas_counts(portal, compas):
 def test_wrongful_refusals_are_false_positives_where_the_positive_class_is_the_harm(portal, compas):
     text = portal.show("parity_chart", compas, tree("False Negative Rate Parity"))
     assert "False positive rate by race" in text
-    assert "African-American\nn = 3,696, rate 44.8%" in text
-    assert "Caucasian\nn = 2,454, rate 23.5%" in text
+    assert "African-American\nn = 3,696, rate 44.8% of 1,795" in text
+    assert "Caucasian\nn = 2,454, rate 23.5% of 1,488" in text
 
 
 def test_berkeley_shows_the_plain_ratio_and_the_rates_within_departments(portal, shared_data):

@@ -69,6 +69,20 @@ def test_rare_errors_within_tolerance_give_their_ratio():
     assert "8.00 times" in found.sentence
 
 
+def test_a_finding_gives_the_denominators_of_its_own_rate():
+    rows = [("a", "x", 1, 1, 3), ("a", "x", 0, 0, 39), ("b", "x", 1, 1, 40), ("b", "x", 1, 0, 10)]
+    rows += [("b", "x", 0, 1, 7), ("b", "y", 1, 1, 100), ("a", "y", 0, 0, 5)]
+    table = pd.DataFrame(rows, columns=["g", "s", "y", "p", "n"])
+
+    def sizes(metric, **options):
+        options |= {"label": "y", "prediction": "p", "weight": "n", "reference": {"g": "b"}}
+        found = finding(evenhand.parity(table, sensitive="g", **options), metric, "a")
+        return found.n, found.denominator, found.reference_denominator
+
+    assert [sizes(it) for it in ("disparate_impact", "tpr", "fpr")] == [(47, 47, 157), (47, 3, 150), (47, 44, 7)]
+    assert sizes("tpr", given="s") == (47, 3, 50)
+
+
 def test_one_rate_can_prove_unequal_odds_where_the_other_is_undefined():
     rows = [("a", 0, 1, 900), ("a", 0, 0, 100), ("b", 0, 1, 100), ("b", 0, 0, 900), ("b", 1, 1, 500)]
     table = pd.DataFrame(rows, columns=["g", "y", "p", "n"])

@@ -39,10 +39,13 @@ function caption(result, metric, split, first) {
 
 function Gaps({ result, split }) {
   const { equal, level, ...chart } = look(split.items);
-  const rows = compared(result, split, split.items).map(({ group, finding, own }) => ({
+  // A rate that is standardised over strata is no plain share of its denominator.
+  const among = (denominator, n) =>
+    known(denominator) && denominator !== n && result.given.length === 0 ? ` of ${count(denominator)}` : "";
+  const rows = compared(result, split, split.items).map(({ group, finding, own, denominator }) => ({
     label: group.group,
     n: group.n,
-    detail: known(own) && `${level === percent ? "rate" : "mean"} ${level(own)}`,
+    detail: known(own) && `${level === percent ? "rate" : "mean"} ${level(own)}${among(denominator, group.n)}`,
     ...(finding
       ? {
           value: finding.value,

@@ -66,6 +66,7 @@ export function compared(result, split, findings) {
   return within(split, result.groups).map((group) => {
     const finding = findings.find((candidate) => same(candidate.group, group.group));
     const own = finding ? finding.group_value : steady ? first.reference_value : null;
-    return { group, finding, own: single ? own : null };
+    const denominator = finding ? finding.denominator : first.reference_denominator;
+    return { group, finding, own: single ? own : null, denominator };
   });
 }

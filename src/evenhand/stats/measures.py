@@ -63,6 +63,12 @@ class Measure:
         shared = (self.totals > 0) & (self.totals[reference] > 0)
         return self._level(slice(None), shared), self._level(beside_each, shared)
 
+    def denominators(self, reference: int) -> tuple[np.ndarray, np.ndarray]:
+        """The totals behind the figures of `against`."""
+        if self.totals.shape[1] == 1:
+            return self.totals[:, 0], np.full(len(self.totals), self.totals[reference, 0])
+        return self.totals @ (self.totals[reference] > 0), (self.totals > 0) @ self.totals[reference]
+
     def _level(self, groups: np.ndarray | slice, used: np.ndarray) -> Level:
         weights = used * self.totals.sum(axis=0)
         shares = divide(weights, weights.sum(axis=1, keepdims=True))

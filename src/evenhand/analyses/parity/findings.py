@@ -39,7 +39,7 @@ class Comparer:
         found = []
         for metric in METRICS.values():
             if set(metric.measures) <= measures.keys() and (gaps := self._gaps(metric, split, measures)):
-                found += self._describe(gaps, split, context, class_)
+                found += self._describe(gaps, split, measures, context, class_)
         return found
 
     def _gaps(self, metric: Metric, split: Split, measures: Mapping[str, Measure]) -> Gaps | None:
@@ -64,7 +64,9 @@ class Comparer:
         limit = self.options.difference_tolerance * self.scale
         return (0.0 if metric.form == "largest gap" else -limit), limit
 
-    def _describe(self, gaps: Gaps, split: Split, context: Context, class_: Classes) -> list[Finding]:
+    def _describe(
+        self, gaps: Gaps, split: Split, measures: Mapping[str, Measure], context: Context, class_: Classes
+    ) -> list[Finding]:
         bounds, reference = gaps.bounds(), gaps.reference
         verdicts = gaps.verdicts(bounds)
         others = np.arange(len(split)) != reference
@@ -74,6 +76,7 @@ class Comparer:
             others & (verdicts == 1) & ~np.isnan(bounds.value)
         )
         sizes, reference_sizes = split.shared(split.tally.weights, reference)
+        denominators = {name: measures[name].denominators(reference) for name in gaps.metric.measures}
         widest = np.argmax(
             [np.nan_to_num(np.abs(one.value - other.value), nan=-1) for one, other in gaps.levels], axis=0
         )
@@ -100,6 +103,8 @@ class Comparer:
                 reference_value=finite(theirs),
                 n=count(sizes[group]),
                 reference_n=count(reference_sizes[group]),
+                denominator=count(denominators[measure][0][group]),
+                reference_denominator=count(denominators[measure][1][group]),
                 ratio=finite(quotient) if min(mine, theirs) >= 0 else None,
                 better_off=bool(merits[0] > merits[1]),
                 rows_to_settle=None if np.isnan(needed[group]) else int(float(f"{needed[group] * 1.05:.2g}")),

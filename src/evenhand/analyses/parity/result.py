@@ -73,6 +73,8 @@ class Finding(AboutGroup):
     reference_value: float | None
     n: Count
     reference_n: Count
+    denominator: Count | None = Field(default=None, description="How many of the n the measure is taken over.")
+    reference_denominator: Count | None = None
     ratio: float | None
     better_off: bool = Field(default=False, description="Whether the gap favours the group over the reference.")
     rows_to_settle: int | None = Field(default=None, description="About how many rows the two groups need together.")
