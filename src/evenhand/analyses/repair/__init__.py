@@ -194,7 +194,7 @@ def _notes(result: RepairResult, is_network: bool) -> list[str]:
         f"a further {rows.held_out:,}"
         + (", which the original model may have been trained on." if result.surrogate is None else "."),
         f"A gap is the widest between two groups of one attribute. Groups with under {STEADY_SIZE} rows in a rate's "
-        "denominator are left out wherever two larger ones remain.",
+        "denominator are left out wherever some attribute has two larger ones.",
     ]
     if not is_network:
         notes.append("The model cannot be edited, so the remedies are hiding and one moved threshold for everyone.")

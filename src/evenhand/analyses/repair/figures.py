@@ -112,12 +112,12 @@ def _widest_bounds(rates: Bounds) -> Sequence[float]:
 
 
 def _group_rates(people: People, decisions: np.ndarray, by_label: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Rates and their denominators. Small groups are left out wherever two larger ones remain."""
+    """Rates and their denominators. Small groups are left out wherever some attribute has two larger ones."""
     for classes in people.compared:
         for stratum in people.strata(classes, by_label):
-            for groups in people.groups:
-                rows = stratum & (groups >= 0)
-                sizes, hits = np.bincount(groups[rows]), np.bincount(groups[rows], classes[decisions[rows]])
-                kept = sizes >= (STEADY_SIZE if np.count_nonzero(sizes >= STEADY_SIZE) > 1 else 1)
-                if np.count_nonzero(kept) > 1:
+            members = [(groups, stratum & (groups >= 0)) for groups in people.groups]
+            counts = [(np.bincount(it[rows]), np.bincount(it[rows], classes[decisions[rows]])) for it, rows in members]
+            steady = any(np.count_nonzero(sizes >= STEADY_SIZE) > 1 for sizes, _ in counts)
+            for sizes, hits in counts:
+                if np.count_nonzero(kept := sizes >= (STEADY_SIZE if steady else 1)) > 1:
                     yield hits[kept] / sizes[kept], sizes[kept]
