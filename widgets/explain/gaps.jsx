@@ -72,7 +72,9 @@ function Person({ row, result }) {
     detail: name in row.edits ? "edited" : undefined,
     values: [row.shap[name], row.lime[name]],
   }));
-  const facts = `Score ${scoreFormat(result)(row.score)}; LIME's local fit ${percent(row.lime_r2)}.`;
+  const decided = row.score ? "Gets the outcome" : "Does not get the outcome";
+  const answer = row.decision_only ? decided : `Score ${scoreFormat(result)(row.score)}`;
+  const facts = `${answer}; LIME's local fit ${percent(row.lime_r2)}.`;
   return (
     <Section title={`Row ${row.row}: its leading features`} caption={[facts, ...row.notes].join(" ")} keep>
       <Bars

@@ -43,7 +43,7 @@ function Counts({ result }) {
           { name: "Cases found", value: count(result.found), detail: "not a rate in the population" },
           { name: "Real rows behind them", value: count(result.origins) },
           { name: "Most clusters", value: count(result.max_clusters), detail: `of ${result.combinations} variants` },
-          { name: "Widest score gap", value: number(result.largest_gap) },
+          { name: "Widest score gap", value: number(result.largest_gap), detail: "with or without a flip" },
         ]}
       />
       <Section title="The search against random rows" keep>

@@ -90,7 +90,7 @@ def _fix(repair: Any, parity: ParityResult) -> list[str]:
     before, after = (it.demographic_parity_difference for it in (repair.before, repair.after))
     said = [repair.sentences[0]]
     if repair.target != "demographic_parity" and before is not None and after is not None:
-        said.append(
-            f"The widest gap in outcomes between groups goes from {100 * before:.1f} to {100 * after:.1f} points."
-        )
+        was, now = (f"{100 * gap:.1f}" for gap in (before, after))
+        moves = f"stays at {now}" if was == now else f"goes from {was} to {now}"
+        said.append(f"The widest gap in outcomes between two groups of one attribute {moves} points.")
     return [*said, *cautions(repair), f"These figures come from {counted(repair.rows.held_out, 'held-out row')}."]
