@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import evenhand
-from evenhand.report import view
+from evenhand.report import terminal, view
 from evenhand.report.blocks import Bars, Choice, Series, Table, written
 from evenhand.report.charts import figure
 from evenhand.stats.estimate import Estimate
@@ -58,7 +58,9 @@ def test_an_axis_in_points_holds_points():
 
 
 def test_error_rates_name_the_positive_class_where_another_is_favourable():
-    found = tables(evenhand.parity(TABLE, favourable=0, **ROLES))
+    result = evenhand.parity(TABLE, favourable=0, **ROLES)
+    found = tables(result)
+    assert view.summary(result).title == "Who gets decided = 0. Positive means '1'."
     assert cells(found["Confusion matrices"])["True positives"] == "80"
     assert found["Confusion matrices"].caption == found["Rates within each group"].caption == "Positive means '1'."
 
@@ -112,3 +114,13 @@ def test_a_repairs_gaps_are_in_points(audit):
 def test_further_figures_export_unrounded(audit):
     figures = dict(tables(audit.qid)["Further figures"].rows)
     assert figures["Mean per-person ratio"] == pytest.approx(1 / 3)
+
+
+def test_every_part_of_a_split_terminal_table_names_its_rows(monkeypatch, capsys):
+    monkeypatch.setattr(terminal, "_PIPED_WIDTH", 60)
+    table = pd.DataFrame({"town": ["Ashford", "Bedford", "Catford"] * 20})
+    terminal.print_result(evenhand.flip(table, sensitive="town", model=lambda it: 0.2 + 0.6 * (it.town == "Ashford")))
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if line.startswith(" town")]
+    assert len(rows) > 6
+    rates = {(row[1], row[2]): next(it for it in row if "%" in it) for row in rows if "%" in "".join(row)}
+    assert (rates["Ashford", "Bedford"], rates["Bedford", "Catford"]) == ("100.0%", "0.0%")

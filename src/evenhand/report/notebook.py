@@ -1,6 +1,6 @@
 """A result as a notebook shows it: a few kilobytes of HTML, with no script and no style sheet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evenhand.analyses.result import Result
 from evenhand.report import view
@@ -46,7 +46,7 @@ def _first_bars(blocks: list[Block]) -> Bars | None:
         if isinstance(block, Choice) and block.alternatives:
             name, inner = next(iter(block.alternatives.items()))
             if found := _first_bars(list(inner)):
-                return Bars(f"{found.title} ({name})", found.labels, found.series, found.axis, found.format)
+                return found if found.title.endswith(name) else replace(found, title=f"{found.title} ({name})")
         elif isinstance(block, Bars) and 0 < len(block.labels) * len(block.series) <= _MOST_BARS:
             return block
     return None

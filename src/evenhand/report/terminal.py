@@ -1,5 +1,6 @@
 """A result as a command prints it: a short table, its sentences and its notes."""
 
+from itertools import takewhile
 from typing import Any
 
 from rich import box
@@ -22,8 +23,8 @@ def print_result(result: Result) -> None:
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
     table = summary(result)
-    for columns in _panels(table, console.width) if table.rows else ():
-        console.print(_grid(table, columns))
+    for position, columns in enumerate(_panels(table, console.width) if table.rows else ()):
+        console.print(_grid(table, columns, titled=not position))
     if len(table.rows) > _MOST_ROWS:
         console.print(f"{len(table.rows) - _MOST_ROWS:,} more rows are in the --json output.\n", highlight=False)
     for sentence in result.sentences:
@@ -35,21 +36,29 @@ def print_result(result: Result) -> None:
 
 
 def _panels(table: Table, width: int) -> list[list[int]]:
-    """The columns in runs that fit the terminal, each led by the first, so that no number is ever folded."""
+    """The columns in runs that fit the terminal, each led by the rows' names, so that no number is ever folded."""
     needs = [
         2 + min(max(map(len, [*heading.split(), *(written(row[at], form) for row in table.rows[:_MOST_ROWS])])), 32)
         for at, (heading, form) in enumerate(table.columns.items())
     ]
-    panels = [[0]]
-    for column in range(1, len(needs)):
-        if len(panels[-1]) > 1 and sum(needs[at] for at in [*panels[-1], column]) > width:
-            panels.append([0])
+    names = range(_naming_columns(table))
+    panels = [[*names]]
+    for column in range(len(names), len(needs)):
+        if len(panels[-1]) > len(names) and sum(needs[at] for at in [*panels[-1], column]) > width:
+            panels.append([*names])
         panels[-1].append(column)
     return panels
 
 
-def _grid(table: Table, columns: list[int]) -> Grid:
-    title = Text(printable(table.title), style="bold") if columns[-1] < 2 or columns[1] == 1 else None
+def _naming_columns(table: Table) -> int:
+    """How many leading columns of text it takes to tell the rows apart, or 1 if they cannot."""
+    texts = len(list(takewhile("text".__eq__, table.columns.values())))
+    enough = (n for n in range(1, texts + 1) if len({tuple(row[:n]) for row in table.rows}) == len(table.rows))
+    return next(enough, 1)
+
+
+def _grid(table: Table, columns: list[int], titled: bool) -> Grid:
+    title = Text(printable(table.title), style="bold") if titled else None
     grid = Grid(title=title, title_justify="left", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False)
     headings, forms = list(table.columns), list(table.columns.values())
     for at in columns:

@@ -30,6 +30,8 @@ def summary(result: ParityResult) -> Table:
         judged = [verdicts.get((*key, it), "reference" if (key[0], it) in compared else None) for it in result.metrics]
         rows.append([_title(result, group), group.n, *own, *judged])
     title = f"Who gets {result.favourable_outcome}" if result.favourable_outcome else "Outcomes by group"
+    if "TP" in columns and result.task == "binary" and result.positive != result.favourable:
+        title += f". {_positive(result, result.groups[0])}"
     return Table(title, {"Group": "text", "People": "count", **columns}, rows)
 
 
