@@ -71,6 +71,11 @@ async function runAudit() {
   }
   if (run.state !== "done") throw new Error(run.error + (shownAudit ? " The report below is the earlier one." : ""));
   shownAudit = path;
+  // A frame keeps its old page until the next has loaded, and that would pass for this audit's.
+  for (const frame of document.querySelectorAll("iframe")) {
+    frame.removeAttribute("src");
+    frame.replaceWith(frame.cloneNode());
+  }
   byId("save").href = withToken(`${path}/report`);
   byId("welcome").hidden = true;
   byId("tabs").hidden = false;

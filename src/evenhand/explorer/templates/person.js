@@ -15,7 +15,8 @@ function ask(body) {
 }
 
 const named = (value) => String(value ?? "blank");
-const figure = (value) => value.toLocaleString("en-GB", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : {});
+const figure = (value) =>
+  value.toLocaleString("en-GB", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 const chance = (share) =>
   share > 0 && share < 0.0005
     ? "under 0.1%"
