@@ -66,7 +66,8 @@ def _decides_alike(content: bytes, remedy: Remedy, original: Decider, trial: pd.
     saved = replace(remedy.decider, model=model, threshold=threshold)
     with suppress(InputError):
         # Inside a wrapper, a booster gives a probability for each class in place of its raw output.
-        first = as_columns(asking(model.answer, trial[saved.features].iloc[:2]).values, 2)
+        rows = trial[saved.features].iloc[: model.batch_rows]
+        first = as_columns(asking(model.answer, rows).values, len(rows))
         if first.shape[1] > 1 and are_probabilities(first):
             saved = replace(saved, head="probabilities")
         decided = saved.predict(trial).decisions
