@@ -1,7 +1,7 @@
 """How numbers and lists are written in sentences."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def percent(share: float) -> str:
@@ -31,13 +31,22 @@ def listed(items: Iterable[object], joiner: str = "and", most: int = 8) -> str:
     return f"{', '.join(words[:-1])} {joiner} {words[-1]}"
 
 
-def ratio(value: float) -> str:
-    """Two decimals, or as many as show that a ratio lies just outside 0.8 to 1.25."""
-    for decimals in range(2, 7):
-        shown = round(value, decimals)
-        if (0.8 <= shown <= 1.25) == (0.8 - 1e-12 <= value <= 1.25 + 1e-12):
-            break
-    return f"{value:,.{decimals}f}"
+def ratio(value: float, tolerance: Sequence[float] = (0.8, 1.25)) -> str:
+    return f"{value:,.{_decimals(value, 2, *tolerance)}f}"
+
+
+def points(gap: float, tolerance: float = 0.1, signed: bool = True) -> str:
+    """A difference of two shares, in percentage points."""
+    return f"{100 * gap:{'+' * signed}.{_decimals(100 * gap, 1, -100 * tolerance, 100 * tolerance)}f}"
+
+
+def _decimals(value: float, fewest: int, low: float, high: float) -> int:
+    """The fewest decimals, or as many more as keep a value on its own side of the tolerance."""
+
+    def within(figure: float) -> bool:
+        return low - 1e-10 <= figure <= high + 1e-10
+
+    return next((it for it in range(fewest, 6) if within(round(value, it)) == within(value)), 6)
 
 
 def printable(text: str) -> str:

@@ -83,6 +83,21 @@ def test_a_finding_gives_the_denominators_of_its_own_rate():
     assert sizes("tpr", given="s") == (47, 3, 50)
 
 
+@pytest.mark.parametrize(
+    ("metric", "hits", "options", "written"),
+    [
+        ("demographic_parity", 3996, {}, "a gap of -10.04 points"),
+        ("demographic_parity", 4004, {}, "a gap of -10.0 points"),
+        ("demographic_parity", 4496, {"difference_tolerance": 0.05}, "a gap of -5.04 points"),
+        ("disparate_impact", 4498, {"ratio_tolerance": 0.9}, "a ratio of 0.8996 "),
+    ],
+)
+def test_rounding_keeps_a_gap_on_its_own_side_of_the_tolerance(metric, hits, options, written):
+    table = pd.DataFrame({"g": list("aabb"), "p": [1, 0, 1, 0], "n": [hits, 10_000 - hits, 5000, 5000]})
+    result = evenhand.parity(table, sensitive="g", prediction="p", weight="n", **options)
+    assert written in finding(result, metric, "a").sentence
+
+
 def test_one_rate_can_prove_unequal_odds_where_the_other_is_undefined():
     rows = [("a", 0, 1, 900), ("a", 0, 0, 100), ("b", 0, 1, 100), ("b", 0, 0, 900), ("b", 1, 1, 500)]
     table = pd.DataFrame(rows, columns=["g", "y", "p", "n"])

@@ -42,8 +42,12 @@ export const signed = (format) => (value) => {
   return value > 0 && /^[\d.,]*[1-9]/.test(text) ? `+${text}` : text;
 };
 
-/** A difference of two shares, in percentage points. */
-export const points = guarded((value) => `${signed((size) => fixed(size * 100, 1))(value)} pts`);
+/** A difference of two shares, in percentage points. One just beyond the usual tolerance is not rounded down to it. */
+export const points = guarded((value) => {
+  const beyond = (size) => Math.abs(size) > 10 + 1e-10;
+  const places = [1, 2, 3, 4, 5].find((it) => beyond(+(value * 100).toFixed(it)) === beyond(value * 100)) ?? 6;
+  return `${signed((size) => fixed(size * 100, places))(value)} pts`;
+});
 
 /** Two places, or as many as keep 0.7996 from reading as the limit that it misses. */
 export const ratio = guarded((value, limits = [0.8, 1.25]) => {

@@ -150,8 +150,8 @@ def written(cell: Any, form: Format) -> str:
         "count": "{:,.0f}".format,
         "number": wording.number,
         "percent": wording.percent,
-        "points": lambda share: f"{100 * share:+.1f} points",
-        "spread": lambda share: f"{100 * share:.1f} points",
+        "points": lambda share: f"{wording.points(share)} points",
+        "spread": lambda share: f"{wording.points(share, signed=False)} points",
         "ratio": wording.ratio,
         "p_value": lambda chance: wording.p_value(chance).removeprefix("p ").removeprefix("= "),
     }[form](cell)

@@ -81,10 +81,10 @@ def _scale(finding: Finding) -> tuple[Callable[[float], str], str]:
     """How the gap is written, and its unit."""
     form = METRICS[finding.metric].form
     if form == "ratio":
-        return wording.ratio, ""
+        return lambda ratio: wording.ratio(ratio, finding.tolerance), ""
     if finding.measure not in RATE_CELLS:
         return number, ""
-    return (lambda gap: f"{100 * gap:.1f}" if form == "largest gap" else f"{100 * gap:+.1f}"), " points"
+    return lambda gap: wording.points(gap, finding.tolerance[1], signed=form != "largest gap"), " points"
 
 
 def _gap(finding: Finding) -> str:
