@@ -89,6 +89,7 @@ def test_the_opening_does_not_deny_a_disparity_on_another_metric():
 
 
 def test_the_surrogate_is_audited_with_a_column_held_fixed_that_it_does_not_take():
+    pytest.importorskip("torch")
     book = BOOK.assign(wing=BOOK.sex)
     options = {"given": "wing", "exclude": "wing", "epochs": 2, "max_rows": 600}
     findings = evenhand.audit(book, skip=ONLY_PARITY, **options, **ROLES).surrogate_parity.findings
@@ -96,6 +97,7 @@ def test_the_surrogate_is_audited_with_a_column_held_fixed_that_it_does_not_take
 
 
 def test_the_surrogate_of_grades_is_judged_at_the_threshold():
+    pytest.importorskip("torch")
     audit = evenhand.audit(BOOK, sensitive="sex", label="late_payments", threshold=1, epochs=2, skip=ONLY_PARITY)
     truly = sum(it.counts.tp + it.counts.fn for it in audit.surrogate_parity.groups)
     assert truly / audit.surrogate_parity.n == pytest.approx((BOOK.late_payments >= 1).mean(), abs=0.1)
