@@ -28,11 +28,10 @@ class Foot:
 
     def judge(self, row: Row, file: str) -> tuple[bool, list[str]]:
         """Whether to skip the row, and what to note. A row is skipped only if both its label and a sum say so."""
-        cells = dict.fromkeys(self.layout.places, "") | {
-            name: cell for name, place in self.layout.places.items() for cell in trimmed(row)[place : place + 1]
-        }
+        row = trimmed(row)
+        cells = {name: row[place] if place < len(row) else "" for name, place in self.layout.places.items()}
         filled = [name for name, cell in cells.items() if cell]
-        if not filled or len(self.layout.sample) < 3 or trimmed(row) == trimmed(self.layout.header or []):
+        if not filled or len(self.layout.sample) < 3 or row == trimmed(self.layout.header or []):
             return False, []
         amounts = [name for name in filled if form_of(cells[name]) in NUMBERS]
         words = [name for name in filled if form_of(cells[name]) == "word"]
