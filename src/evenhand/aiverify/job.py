@@ -49,7 +49,7 @@ class Job:
                 result = result.model_copy(update={"sentences": [WARNING, *result.sentences]})
             result = reworded(result, self.flag_names, subject.source.columns)
             if self.analysis == "audit" and model is not None and self.model_file:
-                result.provenance = _provenance(subject, options, self.model_file)
+                result.provenance = _naming_upload(result.provenance, self.model_file)
         output = result.model_dump(mode="json")
         jsonschema.validate(output, output_schema(self.analysis))
         if self.analysis == "audit":
@@ -69,11 +69,11 @@ class Job:
         return defaults
 
 
-def _provenance(subject: Subject, options: Any, model_file: Path) -> Any:
+def _naming_upload(provenance: Any, model_file: Path) -> Any:
     """A report names and hashes the uploaded model, not its copy in memory. The import loads every analysis."""
-    from evenhand.analyses.audit.provenance import record
+    from evenhand.analyses.audit.provenance import about_model
 
-    return record(subject, options.model_copy(update={"model": model_file}))
+    return provenance.model_copy(update=about_model(model_file))
 
 
 def _write_report(folder: Path, audit: Any, options: Any) -> None:

@@ -38,12 +38,18 @@ def record(subject: Subject, options: Options) -> Provenance:
     return Provenance(
         data=_name(subject.data) if isinstance(subject.data, str | Path) else None,
         data_sha256=_data_hash(subject.data),
-        model=None if options.model is None else _name(options.model),
-        model_sha256=None if options.model is None else _model_hash(options.model),
+        **about_model(options.model),
         seed=options.seed,
         options=json.loads(json.dumps(chosen, default=str)),
         versions={"evenhand": __version__, "python": platform.python_version(), **dict(_versions())},
     )
+
+
+def about_model(model: Any) -> dict[str, Any]:
+    """The fields of a provenance that say which model it was."""
+    if model is None:
+        return {"model": None, "model_sha256": None}
+    return {"model": _name(model), "model_sha256": _model_hash(model)}
 
 
 def _name(thing: Any) -> str:
