@@ -9,7 +9,7 @@ from evenhand.analyses.parity.gaps import Gaps, best_off
 from evenhand.analyses.parity.metrics import ERRORS, METRICS, Metric
 from evenhand.analyses.parity.options import Options
 from evenhand.analyses.parity.result import Classes, Finding, count
-from evenhand.analyses.parity.sentences import Context, finding_sentence, shared_people
+from evenhand.analyses.parity.sentences import Context, finding_sentence, overlap_sentence
 from evenhand.analyses.parity.splits import Split
 from evenhand.errors import InputError
 from evenhand.stats.estimate import WORST_FIRST, finite
@@ -70,7 +70,7 @@ class Comparer:
         bounds, reference = gaps.bounds(), gaps.reference
         verdicts = gaps.verdicts(bounds)
         others = np.arange(len(split)) != reference
-        heads = split.tally.sums["rows"] if self.options.sampled else split.tally.weights
+        heads = split.heads(self.options.sampled)
         people, compared = split.total(heads), np.add(*split.shared(heads, reference))
         needed = (people + people[reference]) * gaps.growth_to_settle(
             others & (verdicts == 1) & ~np.isnan(bounds.value)
@@ -111,7 +111,7 @@ class Comparer:
             )
             finding.sentence = finding_sentence(finding, context)
             if 0 < compared[group] < (both := people[group] + people[reference]):
-                finding.sentence += f" It rests on the {shared_people(compared[group], both)}."
+                finding.sentence += f" {overlap_sentence(compared[group], both)}"
             found.append(finding)
         return found
 

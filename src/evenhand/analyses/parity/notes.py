@@ -102,7 +102,7 @@ def _strata_notes(splits: Sequence[Split], options: Options) -> list[str]:
             "finding's sizes count only the people in those."
         )
     for split in splits:
-        heads = split.by_stratum(split.tally.sums["rows"] if options.sampled else split.tally.weights)
+        heads = split.by_stratum(split.heads(options.sampled))
         if alone := heads[:, np.count_nonzero(heads, axis=0) == 1].sum():
             notes.append(
                 f"Only {heads.sum() - alone:,.0f} of {heads.sum():,.0f} people share a stratum with another group of "

@@ -50,8 +50,8 @@ def finding_sentence(finding: Finding, context: Context) -> str:
     return f"{figures}{_gap(finding)}. {_verdict(finding)}"
 
 
-def shared_people(compared: float, both: float) -> str:
-    return f"{compared:,.0f} of the two groups' {both:,.0f} people who are in strata that they share"
+def overlap_sentence(compared: float, both: float) -> str:
+    return f"It rests on the {compared:,.0f} of the two groups' {both:,.0f} people who are in strata that they share."
 
 
 def figures_clause(finding: Finding) -> str:

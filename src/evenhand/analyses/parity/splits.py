@@ -47,6 +47,10 @@ class Split:
     def about(self, position: int) -> dict[str, Any]:
         return {"attributes": self.attributes, "group": self.groups[position]}
 
+    def heads(self, sampled: bool) -> np.ndarray:
+        """The people in each entry. Under survey weights a row is one person, whatever it weighs."""
+        return self.tally.sums["rows"] if sampled else self.tally.weights
+
     def by_stratum(self, values: np.ndarray) -> np.ndarray:
         """Sums of a value per entry, as (groups, strata)."""
         cells = self.member * self.strata + self.stratum

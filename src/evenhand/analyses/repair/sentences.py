@@ -14,11 +14,15 @@ def sentences(result: RepairResult) -> list[str]:
     chosen = next((it for it in result.candidates if it.chosen), None)
     if chosen is None:
         size = _of(result.before, result.target)
-        reason = "There is nothing to remove" if size == 0 else "No remedy cut it by a quarter while keeping enough F1"
-        reason = "Those rows hold no two groups to compare" if size is None else reason
+        if size is None:
+            reason = "Those rows hold no two groups to compare, and"
+        elif size == 0:
+            reason = "There is nothing to remove, so"
+        else:
+            reason = "No remedy cut it by a quarter while keeping enough F1, so"
         return [
             f"The {model}'s {measure} is {_size(size, result.target)} on {rows}.",
-            f"{reason}, {'and' if size is None else 'so'} the {model} is unchanged.",
+            f"{reason} the {model} is unchanged.",
         ]
     before, after = result.before, result.after
     f1 = "" if before.f1 is None or after.f1 is None else f" F1 goes from {before.f1:.3f} to {after.f1:.3f}."
