@@ -120,10 +120,10 @@ def test_amounts_are_predicted_in_their_own_units(threshold):
     assert quality.accuracy is None if threshold is None else quality.accuracy > 0.85
 
 
-def test_a_time_limit_leaves_training_whole_and_says_so():
-    whole, limited = (subject(DECIDED, label="approved", force_retrain=True, time_limit=it) for it in (None, 1e-9))
-    assert limited.surrogate == whole.surrogate
-    assert said(limited, "time limit does not cover") and not said(whole, "time limit")
+def test_training_that_a_time_limit_ends_says_so_and_is_not_cached(tmp_path):
+    limited, whole = (subject(DECIDED, label="approved", cache_dir=tmp_path, time_limit=it) for it in (1e-9, None))
+    assert not whole.surrogate.cached and limited.surrogate.accuracy < whole.surrogate.accuracy
+    assert said(limited, "time limit ended") and not said(whole, "time limit")
 
 
 def test_multiclass_keeps_the_classes_names():

@@ -261,8 +261,5 @@ class ReportOptions(Options):
 
 class TimeOptions(Options):
     time_limit: float | None = option(
-        None,
-        "Stop after this many seconds, not counting a surrogate's training, and keep what was found.",
-        "SECONDS",
-        gt=0,
+        None, "End the whole run, training included, after this many seconds, and keep what was found.", "SECONDS", gt=0
     )

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from evenhand.deadline import check_time
 from evenhand.wording import printable
 
 Listener = Callable[[float, str], None]
@@ -21,6 +22,7 @@ class Progress:
 
     def __call__(self, share: float, activity: str) -> None:
         """Report how far the current span has come. The overall figure never goes back."""
+        check_time()
         self._reached = max(self._reached, self._start + self._width * min(share, 1))
         if self._listener is not None:
             self._listener(min(self._reached, 1), activity)

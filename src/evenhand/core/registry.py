@@ -39,7 +39,10 @@ class Analysis:
     def run(self, subject: Any) -> Any:
         if reason := self.unsuited(subject):
             raise InputError(f"{self.title} does not apply. {reason} Run group parity or the full audit.")
-        return self.module.run(subject, subject.options)
+        result = self.module.run(subject, subject.options)
+        if subject.clock.cut_training:  # Only analyses that can stop have a time limit.
+            result.stopped = result.stopped or "time_limit"
+        return result
 
 
 ANALYSES = {

@@ -4,6 +4,8 @@ import math
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 Stopped = Literal["time_limit", "interrupted"] | None
@@ -11,18 +13,41 @@ Stopped = Literal["time_limit", "interrupted"] | None
 STOPPED_FIELD = "Why the run ended early, if it did. Its figures then cover only the work done."
 
 
+class Clock:
+    """A whole run's time limit, from the moment that its data is opened. `end` is when the work in hand must stop."""
+
+    def __init__(self, time_limit: float | None) -> None:
+        self.time_limit = time_limit
+        self.end = time.monotonic() + (time_limit or math.inf)
+        self.cut_training = False
+
+    @contextmanager
+    def share(self, share: float) -> Iterator[None]:
+        """Inside the block, the end comes after this share of the time that is left."""
+        end, now = self.end, time.monotonic()
+        self.end = min(end, now + share * (end - now))
+        try:
+            yield
+        finally:
+            self.end = end
+
+    def stopper(self) -> "Stopper":
+        return Stopper(self.time_limit, self.end)
+
+
 class Stopper:
-    """Wraps a run that asks `due()` between its steps. The clock starts when the Stopper is made.
+    """Wraps a run that asks `due()` between its steps, and has from now until `end`.
 
     Inside the block, the first Ctrl-C only makes `due()` true, so that the step in hand finishes. A second one
     raises KeyboardInterrupt as usual. One that code in the block raises by itself ends the block quietly. The block
     may be entered again.
     """
 
-    def __init__(self, time_limit: float | None = None) -> None:
+    def __init__(self, time_limit: float | None = None, end: float = math.inf) -> None:
         self.time_limit = time_limit
         self.stopped: Stopped = None
         self._start = time.monotonic()
+        self._allowed = end - self._start
         self._replaced: list[Any] = []
         self._signals = 0
 
@@ -54,8 +79,8 @@ class Stopper:
 
     @property
     def spent(self) -> float:
-        """The share of the time limit that has gone, and 0 if there is none."""
-        return self.seconds / (self.time_limit or math.inf)
+        """The share of its time that has gone, and 0 if there is no limit."""
+        return self.seconds / self._allowed if self._allowed > 0 else 1
 
     def due(self, share: float = 1) -> bool:
         """Whether to stop now. Ask only when work remains: a true answer marks the run as cut short.

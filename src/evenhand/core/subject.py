@@ -17,6 +17,7 @@ from evenhand.core.progress import Listener, Progress
 from evenhand.core.quantities import find_quantities, with_quantities
 from evenhand.core.result import SurrogateQuality
 from evenhand.core.sources import decode_blocks, open_source
+from evenhand.core.stopping import Clock
 from evenhand.data.binning import Binning
 from evenhand.data.grouping import Grouping, require_two_groups
 from evenhand.data.groups import Attribute
@@ -55,6 +56,7 @@ class Subject:
     """Its `options` name each column as the table does, so analyses take those and not the ones that it was given."""
 
     def __init__(self, data: Any, options: Options, listener: Listener | None = None) -> None:
+        self.clock = Clock(getattr(options, "time_limit", None))
         stored = open_source(data, options)
         self.data, self.options = data, options.among(stored.columns)
         self.progress = Progress(listener)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evenhand.deadline import check_time
 from evenhand.errors import InputError
 from evenhand.spelling import opt
 from evenhand.wording import listed
@@ -62,6 +63,7 @@ def _named_arrays(output: Any) -> dict[str, Any] | None:
 
 def asking(ask: Callable[[Any], Any], rows: Any) -> Any:
     """Call the user's model, and turn its failure into one message."""
+    check_time()
     try:
         return ask(rows)
     except InputError:

@@ -2,9 +2,12 @@
 
 from evenhand.analyses.audit.images import worst_subgroup
 from evenhand.analyses.audit.result import AuditResult
+from evenhand.analyses.audit.schedule import OUT_OF_TIME
 from evenhand.analyses.audit.sentences import cause, direct_use, remedy, reservation, uses_attribute
 from evenhand.analyses.audit.timing import with_timing
 from evenhand.analyses.parity.conclusion import Concluder, Conclusion, QuestionAnswer
+from evenhand.core.registry import ANALYSES
+from evenhand.wording import listed
 
 
 def with_conclusion(audit: AuditResult) -> AuditResult:
@@ -32,7 +35,7 @@ def completed(conclusion: Conclusion, audit: AuditResult) -> Conclusion:
 
 
 def _cautions(audit: AuditResult) -> list[str]:
-    cautions = [*audit.cautions, *["The audit was interrupted, so it is partial."] * bool(audit.stopped)]
+    cautions = [*audit.cautions, *_partial(audit)]
     options = audit.provenance.options
     column = (audit.focus and audit.focus.stage) or options.get("stage", [options.get("prediction")])[-1]
     if audit.provenance.model is not None and audit.agreement is None and column:
@@ -41,6 +44,21 @@ def _cautions(audit: AuditResult) -> list[str]:
             "only if the model made that column."
         )
     return cautions
+
+
+def _partial(audit: AuditResult) -> list[str]:
+    if audit.stopped != "time_limit":
+        return ["The audit was interrupted, so it is partial."] * bool(audit.stopped)
+    lost = [name for name, reason in audit.skipped.items() if reason == OUT_OF_TIME]
+    short = [name for name, part in audit.parts().items() if getattr(part, "stopped", None)]
+    fates = {"left out": lost, "cut short": short}
+    ended = [f"{fate} {listed(map(_title, names))}" for fate, names in fates.items() if names]
+    effect = f"The time limit {', and '.join(ended) or 'cut training short'}."
+    return [f"{effect} The verdict is not affected, but causes and remedies may have been missed."]
+
+
+def _title(name: str) -> str:
+    return f"'{ANALYSES[name].title}'" if name in ANALYSES else "the surrogate's parity"
 
 
 def _of_parts(audit: AuditResult) -> list[str]:

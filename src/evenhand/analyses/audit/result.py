@@ -10,6 +10,7 @@ from evenhand.analyses.parity.result import ParityResult
 from evenhand.core.comparison import Comparison, place_name
 from evenhand.core.gate import Gate
 from evenhand.core.result import Provenance, Record, Result
+from evenhand.core.stopping import Stopped
 from evenhand.data.source import Kind
 from evenhand.data.values import Value
 from evenhand.stats.estimate import Verdict
@@ -78,7 +79,7 @@ class _OwnResult(Result):
     data_kind: Kind = "table"
     worst_errors: list[WorstError] = Field(default=[], description="For images, with rows.")
     skipped: dict[str, str]
-    stopped: Literal["interrupted"] | None = Field(default=None, description="Set if Ctrl-C left the audit partial.")
+    stopped: Stopped = Field(default=None, description="Set if Ctrl-C or the time limit left the audit partial.")
     provenance: Provenance
     parity: ParityResult
     surrogate_parity: ParityResult | None = Field(default=None, description="With labels alone, on held-out rows.")

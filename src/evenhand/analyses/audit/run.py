@@ -13,6 +13,7 @@ from evenhand.analyses.audit.images import worst_errors
 from evenhand.analyses.audit.options import AuditOptions
 from evenhand.analyses.audit.parts import PARTS
 from evenhand.analyses.audit.result import PART_NAMES, AuditResult
+from evenhand.analyses.audit.schedule import ANALYSES_SHARE, OUT_OF_TIME, time_for, turn
 from evenhand.analyses.audit.score import compute_score
 from evenhand.analyses.audit.timing import with_timing
 from evenhand.analyses.parity.conclusion import Concluder, Conclusion
@@ -23,6 +24,7 @@ from evenhand.core.redaction import without_people
 from evenhand.core.registry import ANALYSES
 from evenhand.core.subject import Subject
 from evenhand.data.values import show
+from evenhand.deadline import OutOfTime
 from evenhand.errors import InputError, MissingExtra
 from evenhand.stats.estimate import Verdict
 from evenhand.wording import listed
@@ -37,7 +39,10 @@ def run(subject: Subject, options: AuditOptions) -> AuditResult:
     if subject.kind == "images":
         with subject.progress.span(0, 0.1):
             begin_pass(subject, with_layers=not all(_ruled_out(it, subject, options) for it in ("debug", "repair")))
-    parts, skipped, interrupted = _run_parts(subject, options)
+    with subject.clock.share(ANALYSES_SHARE):
+        parts, skipped, interrupted = _run_parts(subject, options)
+    short = any(getattr(it, "stopped", None) for it in parts.values())
+    late = short or subject.clock.cut_training or OUT_OF_TIME in skipped.values()
     verdict: Verdict = "disparity" if getattr(parts.get("monitor"), "alarm", None) else parts["parity"].verdict
     score, detail = compute_score(
         getattr(parts.get("qid"), "summary", None),
@@ -53,7 +58,7 @@ def run(subject: Subject, options: AuditOptions) -> AuditResult:
         score=score,
         score_detail=detail,
         skipped=skipped,
-        stopped="interrupted" if interrupted else None,
+        stopped="interrupted" if interrupted else "time_limit" if late else None,
         provenance=provenance,
         notes=[*([subject.filtered.note] if subject.filtered else []), *_notes(parts, options)],
     )
@@ -62,7 +67,7 @@ def run(subject: Subject, options: AuditOptions) -> AuditResult:
         audit.worst_errors = worst_errors(Chain(subject, options, parts).given_to("scan")[0])
     if not options.rows:
         audit, earlier = without_people(audit, subject), earlier and earlier.without_rows()
-    audit.gate = check_gate(audit, options)
+    audit.gate = check_gate(audit, options, subject.clock.cut_training and options.model is None)
     audit.baseline = None if earlier is None else compare_with(earlier, audit)
     return with_conclusion(audit)
 
@@ -77,6 +82,7 @@ def _run_parts(subject: Subject, options: AuditOptions) -> tuple[dict[str, Any],
     labels_alone = options.model is None and options.prediction is None and not options.for_part("parity").stage
     names = [name for name in PART_NAMES if name != "surrogate_parity" or labels_alone]
     names = [name for name in names if name != "monitor" or options.time is not None]
+    names = names if subject.clock.time_limit is None else sorted(names, key=turn)
     parts: dict[str, Any] = {}
     skipped: dict[str, str] = {}
     chain, interrupted = Chain(subject, options, parts), False
@@ -85,8 +91,10 @@ def _run_parts(subject: Subject, options: AuditOptions) -> tuple[dict[str, Any],
         if reason := _INTERRUPTED if interrupted else _ruled_out(name, subject, options):
             skipped[name] = reason
             continue
+        last = all(it in options.skip for it in names[position + 1 :])
+        span = subject.progress.span(position / len(names), (position + 1) / len(names))
         try:
-            with subject.progress.span(position / len(names), (position + 1) / len(names)):
+            with span, time_for(name, subject.clock, last):
                 subject.progress(0, f"Starting {name.replace('_', ' ')}")
                 its_subject, its_options = chain.given_to(name)
                 step = _step(name, conclusion)
@@ -96,6 +104,8 @@ def _run_parts(subject: Subject, options: AuditOptions) -> tuple[dict[str, Any],
             if conclusion and name in ("parity", "monitor"):
                 subject.focus = with_timing(conclusion, parts["parity"], parts.get("monitor")).comparison
             interrupted = getattr(parts[name], "stopped", None) == "interrupted"
+        except OutOfTime:
+            skipped[name] = OUT_OF_TIME
         except (Exception, KeyboardInterrupt) as error:
             if name == "parity" or (name == "monitor" and not isinstance(error, KeyboardInterrupt)):
                 raise

@@ -11,7 +11,6 @@ from evenhand.analyses.debug.result import DebugResult, ImageFindings, LayerRead
 from evenhand.analyses.scan.proxies import Skill, somers
 from evenhand.core.focus import pair_of
 from evenhand.core.images import recorded_rows, recording
-from evenhand.core.stopping import Stopper
 from evenhand.core.subject import Subject
 from evenhand.data.images import PATH_COLUMN
 from evenhand.errors import InputError
@@ -26,7 +25,7 @@ def examine(subject: Subject, options: DebugOptions) -> DebugResult:
         pooled = recording(subject).pooled
     if not pooled:
         raise InputError("The network has no hidden layer to debug.")
-    decider, stop = subject.decider, Stopper(options.time_limit)
+    decider, stop = subject.decider, subject.clock.stopper()
     rows, positions = recorded_rows(subject, len(next(iter(pooled.values()))))
     learnt, held = _halves(subject, rows, options.seed)
     pair = subject.focus or widest_pair(subject, rows[learnt])

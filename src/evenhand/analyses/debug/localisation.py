@@ -65,7 +65,7 @@ def _moves_scores(variants: Variants, rows: pd.DataFrame) -> bool:
 
 def _examine(result: DebugResult, subject: Subject, options: DebugOptions, variants: Variants) -> None:
     decider, network = variants.decider, variants.decider.model.traceable
-    stop, random = Stopper(options.time_limit), np.random.default_rng(options.seed)
+    stop, random = subject.clock.stopper(), np.random.default_rng(options.seed)
     layers = find_layers(network, network.encode(subject.sample.rows[decider.features].iloc[:5]))
     if not layers:
         raise InputError("The network has no hidden layer to debug. Use explain to see what each input does.")

@@ -44,7 +44,7 @@ def run(subject: Subject, options: RepairOptions) -> RepairResult:
     subject = with_last_layer(subject) if subject.kind == "images" else subject
     original = _original(subject, options)
     variants = Variants.of(subject, original)
-    split, stop = DataSplit.of(subject, variants, options.seed), Stopper(options.time_limit)
+    split, stop = DataSplit.of(subject, variants, options.seed), subject.clock.stopper()
     if options.target is None:
         people = split.training.people.joined(split.validation.people).joined(split.held_out.people)
         options = options.model_copy(update={"target": find_target(subject, variants, people)})

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from evenhand.analyses.scan.conditions import Menu
+from evenhand.deadline import check_time
 
 MOST_CONDITIONS = 3
 
@@ -66,6 +67,7 @@ class Search:
 
     def _extensions(self, parent: Rule) -> dict[Rule, float]:
         """The best further conditions from each column that the rule leaves free."""
+        check_time()
         rows, spent, used = self._rows(parent), self._cost(parent), dict(parent)
         loss, found = self.loss[rows], {}
         for position, menu in enumerate(self.menus):

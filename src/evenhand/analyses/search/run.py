@@ -13,7 +13,6 @@ from evenhand.analyses.search.searcher import Searcher
 from evenhand.analyses.search.sentences import sentences
 from evenhand.analyses.search.setting import set_up
 from evenhand.core.chance import find_chance
-from evenhand.core.stopping import Stopper
 from evenhand.core.subject import Subject
 from evenhand.variants.case_file import require_free_names, score_note, type_notes
 from evenhand.variants.clusters import Clustering
@@ -30,7 +29,7 @@ def run(subject: Subject, options: SearchOptions) -> SearchResult:
     if options.cases is not None:
         require_free_names(decider.features)
     scorer = Scorer(variants, space, Clustering.of(subject, options))
-    stop = Stopper(options.time_limit)
+    stop = subject.clock.stopper()
     searcher = Searcher(scorer, options.budget, options.seed, stop, subject.progress)
     chance = find_chance(decider, space.rows.iloc[:: -(-len(space.rows) // _STEADINESS_ROWS)])
     if chance is None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from evenhand.core.options import SurrogateOptions, TimeOptions
+from evenhand.core.options import SurrogateOptions
 from evenhand.core.subject import Subject
 from evenhand.errors import InputError
 from evenhand.models.surrogate import cache
@@ -10,12 +10,15 @@ from evenhand.models.surrogate.encoding import MAX_LEVELS, Levels
 from evenhand.models.surrogate.network import Surrogate, hidden_sizes
 from evenhand.models.surrogate.training import Examples, Recipe, train
 from evenhand.spelling import opt
-from evenhand.wording import listed
+from evenhand.wording import Caution, listed
 
 MIN_ROWS = 30
 
-# Training that ended by the clock would give each run another network.
-_UNTIMED = "The time limit does not cover training the surrogate; fewer epochs or rows shorten that."
+# Of the time left, so that some remains to study the network.
+_TRAINING_SHARE = 0.5
+_CUT_SHORT = Caution(
+    "The time limit ended the surrogate's training early, so it may miss patterns, and a rerun may differ."
+)
 
 
 @dataclass(frozen=True)
@@ -45,15 +48,16 @@ def fit(subject: Subject, examples: Examples, noisy: bool = True) -> Fitted:
         hidden_sizes(options.architecture), options.epochs, options.batch_size, options.seed, sensitive, noisy
     )
     folder, key = cache.cache_folder(options.cache_dir), cache.fingerprint(examples, recipe)
-    limited = subject.options.narrowed(TimeOptions).time_limit is not None
-    notes = [_UNTIMED] if limited else []
     if folder is not None and not options.force_retrain and (model := cache.load(folder, key, options.device)):
-        return Fitted(model, True, [*notes, *_encoding_notes(model)])
-    activity = "Training the surrogate" + ", outside the time limit" * limited
-    with subject.progress.span(0, 0.3):
-        model = train(examples, recipe, lambda share: subject.progress(share, activity))
-    notes += _encoding_notes(model)
-    if folder is None or not cache.store(folder, key, model):
+        return Fitted(model, True, _encoding_notes(model))
+    with subject.progress.span(0, 0.3), subject.clock.share(_TRAINING_SHARE):
+        stop = subject.clock.stopper()
+        model = train(examples, recipe, lambda share: subject.progress(share, "Training the surrogate"), stop.due)
+    notes = _encoding_notes(model)
+    if stop.stopped:  # It is not cached, since a later run would take it for the whole.
+        subject.clock.cut_training = True
+        notes.append(_CUT_SHORT)
+    elif folder is None or not cache.store(folder, key, model):
         notes.append(
             f"The surrogate could not be cached, so the next run trains it again; {opt('cache_dir')} names a folder."
         )

@@ -91,7 +91,13 @@ class _People:
         return losses.mean() * width
 
 
-def train(examples: Examples, recipe: Recipe, report: Callable[[float], None] = lambda share: None) -> Surrogate:
+def train(
+    examples: Examples,
+    recipe: Recipe,
+    report: Callable[[float], None] = lambda share: None,
+    due: Callable[[], bool] = lambda: False,
+) -> Surrogate:
+    """Once `due`, it keeps the best network so far."""
     random = np.random.default_rng(recipe.seed)
     row_numbers = np.unique(examples.inputs.index)
     by_person = np.argsort(examples.inputs.index.to_numpy(), kind="stable").reshape(len(row_numbers), -1)
@@ -106,7 +112,7 @@ def train(examples: Examples, recipe: Recipe, report: Callable[[float], None] = 
     with _one_thread(), torch.inference_mode(False), torch.enable_grad():
         everyone = _People(*(torch.from_numpy(each).float() for each in arrays))
         module = build(encoding.width, recipe.hidden, width)
-        _fit(module, everyone.take(training), everyone.take(validation), recipe, random, report)
+        _fit(module, everyone.take(training), everyone.take(validation), recipe, random, report, due)
         module.output.weight.data.mul_(spread)
         module.output.bias.data.mul_(spread).add_(centre)
     return Surrogate(module, encoding, np.sort(row_numbers[held_out]))
@@ -133,6 +139,7 @@ def _fit(
     recipe: Recipe,
     random: np.random.Generator,
     report: Callable[[float], None],
+    due: Callable[[], bool],
 ) -> None:
     """Slow down whenever the validation loss stalls, then stop, and keep the best epoch."""
     _initialise(module, training, random)
@@ -152,13 +159,15 @@ def _fit(
             if recipe.noisy:
                 loss = loss + module[0].weight.norm(dim=0).sum() * (_LASSO / count**0.5)
             optimiser.step(loss, _RATE * pace)
+            if late := due():
+                break
         _measure_norms(module, measured.rows)
         with torch.no_grad():
             reached = float(validation.loss(module(validation.rows)))
         stalled += not reached < lowest * 0.999
         if reached < lowest:
             best, lowest = copy.deepcopy(module.state_dict()), reached
-        if stalled >= patience * _STALLS:
+        if late or stalled >= patience * _STALLS:
             break
     module.load_state_dict(best, assign=True)
 
