@@ -1,5 +1,6 @@
-"""SHAP values and gaps, against closed forms, a sum over every order, and the shap library."""
+"""SHAP values and gaps, against closed forms and a sum over every order."""
 
+from functools import cache
 from itertools import permutations
 
 import numpy as np
@@ -73,15 +74,15 @@ def test_the_other_favourable_class_turns_every_sign(explain, people):
 
 
 def by_every_order(output, row, background):
-    values = dict.fromkeys(background, 0.0)
-    orders = list(permutations(background))
-    for order in orders:
-        mixed = background.copy()
-        for name in order:
-            before = output(mixed).mean()
-            mixed[name] = row[name]
-            values[name] += (output(mixed).mean() - before) / len(orders)
-    return values
+    @cache
+    def worth(names):
+        return float(output(background.assign(**{name: row[name] for name in names})).mean())
+
+    def step(order, name):
+        before = frozenset(order[: order.index(name)])
+        return worth(before | {name}) - worth(before)
+
+    return {name: np.mean([step(order, name) for order in permutations(background)]) for name in background}
 
 
 def test_interactions_match_the_definition(explain, people):
@@ -90,18 +91,20 @@ def test_interactions_match_the_definition(explain, people):
 
     result = explain(people, model=lambda rows: expit(output(rows)), feature=NUMBERS, row=3)
     expected = by_every_order(output, people.loc[3], people.loc[result.shap.background_rows, NUMBERS])
-    assert result.rows[0].shap == pytest.approx(expected, abs=1e-9)
+    assert result.rows[0].explainer == "exact" and result.rows[0].shap == pytest.approx(expected, abs=1e-9)
 
 
-def test_random_orders_agree_with_the_exact_values(explain, people):
-    def model(rows):
-        return expit(rows.age / 40 * np.maximum(rows.noise, rows.debt) * (rows.hours > 35))
+@pytest.mark.parametrize("width", [12, 40])
+def test_sampled_orders_agree_with_the_definition(explain, people, width):
+    def output(rows):
+        return rows.age / 40 * np.maximum(rows.noise, rows.debt) * (rows.hours > 35)
 
-    idle = {f"idle{number}": people.noise.to_numpy()[::-1] * number for number in range(1, 9)}
-    exact = explain(people, model=model, feature=NUMBERS, row=3).rows[0]
-    sampled = explain(people.assign(**idle), model=model, feature=[*NUMBERS, *idle], row=3).rows[0]
-    assert (exact.explainer, sampled.explainer) == ("exact", "permutation")
-    assert sampled.shap == pytest.approx(exact.shap | dict.fromkeys(idle, 0), abs=0.01)
+    idle = {f"idle{number}": people.noise.to_numpy()[::-1] * number for number in range(1, width - 3)}
+    result = explain(people.assign(**idle), model=lambda rows: expit(output(rows)), feature=[*NUMBERS, *idle], row=3)
+    sampled = result.rows[0]
+    exact = by_every_order(output, people.loc[3], people.loc[result.shap.background_rows, NUMBERS])
+    assert sampled.explainer == "permutation"
+    assert sampled.shap == pytest.approx(exact | dict.fromkeys(idle, 0), abs=0.01)
     assert all(abs(sampled.shap[name]) < 1e-12 for name in idle)
 
 
@@ -126,26 +129,44 @@ def test_a_pipeline_is_explained_in_the_users_columns(explain, people):
     assert set(result.rows[0].lime) == set(people) - {"y"}
     assert result.rows[0].log_odds == pytest.approx(model.decision_function(people)[1])
     assert result.shap.features[0].name == result.gap[0].features[0].name == "hours"
+    slopes = model[-1].coef_[0, -4:] / model[0].transformers_[1][1].scale_
+    expected = slopes * (people.loc[1, NUMBERS] - people.loc[result.shap.background_rows, NUMBERS].mean())
+    assert result.rows[0].explainer == "exact"
+    assert [result.rows[0].shap[name] for name in NUMBERS] == pytest.approx(expected.tolist())
     assert_adds_up(result)
 
 
-def boosted(name):
-    if name == "xgboost":
-        return pytest.importorskip(name).XGBClassifier(n_estimators=8, max_depth=3, n_jobs=1)
+def boosted(name, inputs, labels):
+    """A fitted booster, and its own library's log-odds. The plain XGBoost's probabilities round to 0 and 1."""
     if name == "lightgbm":
-        return pytest.importorskip(name).LGBMClassifier(n_estimators=8, num_leaves=6, n_jobs=1, verbose=-1)
-    return GradientBoostingClassifier(n_estimators=8) if name == "plain" else HistGradientBoostingClassifier(max_iter=8)
+        model = pytest.importorskip(name).LGBMClassifier(n_estimators=8, num_leaves=6, n_jobs=1, verbose=-1)
+        return model.fit(inputs, labels).booster_, lambda rows: model.predict(rows, raw_score=True)
+    if name in ("plain", "histogram"):
+        model = (
+            GradientBoostingClassifier(n_estimators=8)
+            if name == "plain"
+            else HistGradientBoostingClassifier(max_iter=8)
+        )
+        return model.fit(inputs, labels), model.decision_function
+    settings = {
+        "xgboost": {"learning_rate": 2, "min_child_weight": 0, "reg_lambda": 0.1},
+        "dart": {"booster": "dart", "rate_drop": 0.5},
+        "stopped early": {"learning_rate": 1, "early_stopping_rounds": 2},
+    }
+    model = pytest.importorskip("xgboost").XGBClassifier(n_estimators=8, max_depth=3, n_jobs=1, **settings[name])
+    model.fit(inputs[:300], labels[:300], eval_set=[(inputs[300:], labels[300:])], verbose=False)
+    return model, lambda rows: model.predict(rows, output_margin=True)
 
 
-@pytest.mark.parametrize("name", ["plain", "histogram", "xgboost", "lightgbm"])
-def test_boosted_trees_get_the_values_that_they_would_as_a_black_box(explain, people, name):
-    people["hours"] += people.noise / 1000
-    model = boosted(name).fit(people[NUMBERS], people.y)
-    opened = explain(people, model=model, label="y", row=2, background=600)
-    closed = explain(people, model=lambda rows: model.predict_proba(rows), feature=NUMBERS, row=2, background=600)
-    # Some releases of shap cannot read XGBoost 3, which is then treated as a black box.
-    assert opened.rows[0].explainer == "tree" or name == "xgboost"
-    assert opened.rows[0].shap == pytest.approx(closed.rows[0].shap, abs=1e-4)
+@pytest.mark.parametrize("name", ["plain", "histogram", "lightgbm", "xgboost", "dart", "stopped early"])
+def test_boosted_trees_are_read_and_match_the_definition(explain, people, name):
+    """Hours are rounded, so some lie on a threshold."""
+    people.loc[::5, "debt"] = 0.5 if name == "plain" else np.nan
+    model, log_odds = boosted(name, people[NUMBERS], people.y)
+    result = explain(people, model=model, label="y", row=2, background=200)
+    expected = by_every_order(log_odds, people.loc[2], people.loc[result.shap.background_rows, NUMBERS])
+    assert (result.shap.explainer, result.rows[0].explainer) == ("tree", "tree")
+    assert result.rows[0].shap == pytest.approx(expected, abs=1e-4)
 
 
 def test_certain_answers_stay_finite(explain, people):
@@ -179,7 +200,7 @@ def test_a_regression_is_explained_in_its_own_units(explain, people, threshold):
     model = LinearRegression().fit(inputs, people.hours)
     result = explain(people, model=model, label="hours", threshold=threshold)
     means = pd.Series(model.predict(inputs)).groupby(people.sex).mean()
-    assert (result.scale, result.outcome) == ("prediction", None)
+    assert (result.scale, result.outcome, result.shap.explainer) == ("prediction", None, "linear")
     assert result.gap[0].total == pytest.approx(means["female"] - means["male"])
     assert_adds_up(result)
 
@@ -189,10 +210,15 @@ def test_a_networks_classes_are_explained_from_its_logits(explain, people, favou
     torch = pytest.importorskip("torch")
     torch.manual_seed(0)
     network = torch.nn.Sequential(torch.nn.Linear(4, 6), torch.nn.ReLU(), torch.nn.Linear(6, 3))
-    logits = network(torch.tensor(people[NUMBERS].to_numpy(), dtype=torch.float32))[4].detach().numpy()
+
+    def output(rows):
+        logits = network(torch.tensor(rows[NUMBERS].to_numpy(), dtype=torch.float32)).detach().numpy()
+        return logsumexp(logits[:, favourable], axis=1) - logsumexp(np.delete(logits, favourable, axis=1), axis=1)
+
     result = explain(people, model=network, feature=NUMBERS, favourable=favourable, row=4)
-    expected = logsumexp(logits[favourable]) - logsumexp(np.delete(logits, favourable))
-    assert result.rows[0].log_odds == pytest.approx(expected, abs=1e-4)
+    expected = by_every_order(output, people.loc[4], people.loc[result.shap.background_rows, NUMBERS])
+    assert result.rows[0].log_odds == pytest.approx(output(people)[4], abs=1e-4)
+    assert result.rows[0].explainer == "exact" and result.rows[0].shap == pytest.approx(expected, abs=1e-4)
     assert_adds_up(result, 1e-4)
 
 
@@ -220,6 +246,7 @@ def test_the_stated_noise_is_near_the_real_error(explain, people):
     sampled = explain(people, model=model, feature=[*NUMBERS, "job", "town"], shap_rows=100).shap
     truth, found = ({swarm.name: swarm.shap for swarm in each.swarms} for each in (exact, sampled))
     truth, found = (np.array([each[name] for name in NUMBERS]) for each in (truth, found))
+    assert (exact.explainer, sampled.explainer) == ("exact", "permutation")
     assert exact.noise == 0 and sampled.noise == pytest.approx(
         np.abs(found - truth).mean() / np.abs(truth).mean(), rel=0.4
     )

@@ -53,7 +53,7 @@ class Model(ABC):
     takes_categoricals: bool = False  # Outside Evenhand, its `known_categories` must come as pandas categoricals.
     has_own_cut: bool = True  # Otherwise, cutting its scores at a half is only our assumption.
     has_gradients: bool = False  # It is a Network, whose `forward` can be differentiated.
-    has_margins: bool = False  # The original has scikit-learn's `decision_function`.
+    has_margins: bool = False
     names: Mapping[str, Any] = {}  # What a function calls those inputs whose names were not text.
     structure: Structure | None = None
     recorded: Any = None  # For a network of images, its layers' values, once they have been asked for.
@@ -68,6 +68,15 @@ class Model(ABC):
 
     def answer_matrix(self, matrix: np.ndarray) -> Answer:
         raise NotImplementedError
+
+    def margins(self, inputs: Any) -> np.ndarray:
+        """Where it `has_margins`, the scores before they become probabilities, for rows or for its matrix."""
+        raise NotImplementedError
+
+    @property
+    def trees(self) -> Any:
+        """Where its structure is trees, what shap's TreeExplainer reads, if anything."""
+        return self.original
 
     def spans(self, features: list[str]) -> dict[str, slice]:
         """The columns of the matrix that each input fills."""
@@ -149,6 +158,10 @@ class Wrapper(Model):
 
     def activation(self, rows: pd.DataFrame) -> Activation | None:
         return self.model.activation(rows)
+
+    @property
+    def trees(self) -> Any:
+        return self.model.trees
 
     @property
     def known_categories(self) -> dict[str, list[Any]]:

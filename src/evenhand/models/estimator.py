@@ -25,7 +25,7 @@ _DECIDE_BY_PROBABILITY = frozenset(
         "RandomForestClassifier",
     }
 )
-_BOOSTED = ("GradientBoosting", "HistGradientBoosting", "XGBClassifier", "XGBRegressor", "LGBM")
+_BOOSTED = ("GradientBoosting", "HistGradientBoosting")
 
 
 class EstimatorModel(Model):
@@ -47,7 +47,7 @@ class EstimatorModel(Model):
         self._takes_array = not names and _from_sklearn(estimator) and not hasattr(estimator, "steps")
         self._underscores = any(type(it).__module__.startswith("lightgbm.") for it in final_estimators(estimator))
         self._checked = False
-        self.structure = structure_of(estimator)
+        self.structure = _structure_of(estimator)
         self.has_margins = _from_sklearn(estimator) and hasattr(estimator, "decision_function")
 
     def replace_original(self, model: Any) -> None:
@@ -90,6 +90,12 @@ class EstimatorModel(Model):
         self._checked = True
         return Answer(in_row_order(scores, rows), None if self._one_call and not self.choice else decisions)
 
+    def margins(self, inputs: Any) -> np.ndarray:
+        unnamed = self.features is None and not hasattr(self.original, "steps")
+        return np.asarray(
+            self.original.decision_function(inputs.to_numpy() if unnamed else inputs.reset_index(drop=True))
+        )
+
     def _decisions(self, inputs: Any) -> Any:
         """A classifier that makes several decisions a row has several labels, however its scores look."""
         output = self.original.predict(inputs)
@@ -109,7 +115,7 @@ class EstimatorModel(Model):
         return ["The model has no predict_proba, so only its decisions are used."]
 
 
-def structure_of(estimator: Any) -> Structure | None:
+def _structure_of(estimator: Any) -> Structure | None:
     if type(estimator).__module__.startswith("sklearn.linear_model") and hasattr(estimator, "coef_"):
         return "linear"
     return "trees" if type(estimator).__name__.startswith(_BOOSTED) else None

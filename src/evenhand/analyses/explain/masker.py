@@ -1,5 +1,6 @@
 """Scoring rows put together from real ones, a whole feature at a time, so that every cell is a value that occurs."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -42,7 +43,7 @@ class Masker:
     @cached_property
     def batch_rows(self) -> int:
         model = self.output.decider.model
-        width = self._encoded_width if model.takes_matrix else len(self.rows.columns)
+        width = self._encoded.shape[1] if model.takes_matrix else len(self.rows.columns)
         return min(model.batch_rows, max(256, _CELLS_A_BATCH // width))
 
     def __call__(self, donors: np.ndarray) -> np.ndarray:
@@ -50,6 +51,36 @@ class Masker:
         step, mix = self.batch_rows, self._matrix if self.output.decider.model.takes_matrix else self.frame
         batches = [self.output(mix(donors[start : start + step])) for start in range(0, len(donors), step)]
         return np.concatenate([np.empty(0), *batches])
+
+    def between(
+        self, starts: np.ndarray, ends: np.ndarray, coalitions: np.ndarray, places: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        """Blocks for `in_batches`: for each coalition, every start row with those features taken from its end row.
+
+        A pair's feature f is column `places[pair, f]` of the coalitions. One in which it agrees may be anywhere.
+        """
+        if self._is_numeric:
+            first, last, places = self._encoded[starts], self._encoded[ends], places[:, self._encoded_owners]
+        else:
+            first, last = (np.repeat(it[:, None].astype(np.int32), self.width, axis=1) for it in (starts, ends))
+        # Choosing by bits is exact, and several times as fast as np.where.
+        bits = first.view(f"u{first.itemsize}")
+        changes, step = bits ^ last.view(bits.dtype), max(1, self.batch_rows // len(starts))
+        for at in range(0, len(coalitions), step):
+            block = coalitions[at : at + step].take(places, axis=1, mode="clip") * changes
+            block ^= bits
+            yield block.view(first.dtype).reshape(-1, first.shape[1])
+
+    def in_batches(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
+        """The output for each row of the blocks. Small ones are joined, since a call costs some models much."""
+        score = self.output if self._is_numeric else self
+        outputs, waiting = [np.empty(0)], []
+        for block in blocks:
+            if waiting and sum(map(len, waiting)) + len(block) > self.batch_rows:
+                outputs.append(score(np.concatenate(waiting)))
+                waiting = []
+            waiting.append(block)
+        return np.concatenate([*outputs, score(np.concatenate(waiting))] if waiting else outputs)
 
     def frame(self, donors: np.ndarray) -> pd.DataFrame:
         by_feature = np.ascontiguousarray(donors.T)
@@ -64,22 +95,26 @@ class Masker:
         ]
 
     def _matrix(self, donors: np.ndarray) -> np.ndarray:
-        matrix = np.empty((len(donors), self._encoded_width), dtype=self._pieces[0][2].dtype)
-        for feature, span, piece in self._pieces:
-            matrix[:, span] = piece.take(donors[:, feature], axis=0)
-        return matrix
+        width = self._encoded.shape[1]
+        return self._encoded.take(donors.take(self._encoded_owners, axis=1) * width + np.arange(width))
 
     @cached_property
     def _owners(self) -> dict[str, int]:
         return {name: position for position, feature in enumerate(self.domain.features) for name in feature.columns}
 
     @cached_property
-    def _pieces(self) -> list[tuple[int, slice, np.ndarray]]:
-        """For a MatrixModel, each input's feature, its place in the matrix, and what each row puts there."""
-        model = self.output.decider.model
-        encoded, spans = model.encode(self.rows), model.spans(list(self.rows.columns))
-        return [(self._owners[name], span, np.ascontiguousarray(encoded[:, span])) for name, span in spans.items()]
+    def _encoded(self) -> np.ndarray:
+        return np.ascontiguousarray(self.output.decider.model.encode(self.rows))
 
     @cached_property
-    def _encoded_width(self) -> int:
-        return sum(piece.shape[1] for _, _, piece in self._pieces)
+    def _is_numeric(self) -> bool:
+        """Whether blocks are the model's own matrix. Otherwise they are donors."""
+        return self.output.decider.model.takes_matrix and self._encoded.dtype.kind in "biuf"
+
+    @cached_property
+    def _encoded_owners(self) -> np.ndarray:
+        """For a MatrixModel, the feature behind each column of its matrix."""
+        owners = np.zeros(self._encoded.shape[1], dtype=np.intp)
+        for name, span in self.output.decider.model.spans(list(self.rows.columns)).items():
+            owners[span] = self._owners[name]
+        return owners

@@ -20,7 +20,7 @@ _COARSEST_FLOOR = 0.01
 class Output:
     """Log-odds come from the model's own logits where it has them, since probabilities round to 0 and 1.
 
-    `floor` stands in for a probability of 0. `margin` is the sign that makes `decision_function` the log-odds, or 0.
+    `floor` stands in for a probability of 0. `margin` is the sign that makes the model's margins the log-odds, or 0.
     """
 
     decider: Decider
@@ -88,7 +88,7 @@ class Output:
     def _batch(self, inputs: pd.DataFrame | np.ndarray) -> np.ndarray:
         decider = self.decider
         if self.margin:
-            return self.margin * as_floats(asking(lambda rows: _margins(decider, rows), inputs))
+            return self.margin * as_floats(asking(decider.model.margins, inputs))
         if decider.head in ("logit", "logits"):
             return self._from_logits(as_floats(as_columns(asking(self._answer, inputs).values, len(inputs))))
         outputs = decider.predict_matrix(inputs) if isinstance(inputs, np.ndarray) else decider.predict(inputs)
@@ -122,17 +122,11 @@ class Output:
         return second if chosen[1] else -second
 
 
-def _margins(decider: Decider, rows: pd.DataFrame) -> np.ndarray:
-    estimator = decider.model.original
-    unnamed = decider.model.features is None and not hasattr(estimator, "steps")
-    return np.asarray(estimator.decision_function(rows.to_numpy() if unnamed else rows.reset_index(drop=True)))
-
-
 def _margin_sign(decider: Decider, trial: pd.DataFrame, probabilities: np.ndarray) -> int:
-    """Whether a scikit-learn classifier's `decision_function` is the log-odds (1), their negative (-1) or neither."""
+    """Whether the model's margins are the log-odds (1), their negative (-1) or neither."""
     if not decider.model.has_margins or len(decider.order) != 2 or decider.head == "labels":
         return 0
-    margins = asking(lambda rows: _margins(decider, rows), trial)
+    margins = asking(decider.model.margins, trial)
     if margins.ndim != 1:
         return 0
     fits = (sign for sign in (1, -1) if np.allclose(special.expit(sign * margins), probabilities, rtol=0, atol=1e-6))

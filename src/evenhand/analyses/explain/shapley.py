@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evenhand.analyses.explain.masker import Masker
-from evenhand.analyses.explain.permutation import sampled_values
+from evenhand.analyses.explain.permutation import exact_values, sampled_values
 from evenhand.data.domain import Quantity
 from evenhand.errors import require
 
@@ -29,22 +29,9 @@ def shapley_values(masker: Masker, background: int, coalitions: int, seed: int) 
     if (found := _from_structure(masker, background)) is not None:
         return found
     if 2**masker.width <= coalitions:
-        return Shapley(_enumerated(masker, background), "exact")
+        return Shapley(exact_values(masker, background), "exact")
     values, noise = sampled_values(masker, background, max(1, coalitions // (2 * masker.width)), seed)
     return Shapley(values, "permutation", noise)
-
-
-def _enumerated(masker: Masker, background: int) -> np.ndarray:
-    """Given every coalition, KernelExplainer is exact and draws no random number. Each row is one of its outputs."""
-    explained, starts = np.arange(background, len(masker.rows)), np.arange(background)
-
-    def worth(members: np.ndarray) -> np.ndarray:
-        donors = np.where(members[:, None, None, :] > 0, explained[:, None, None], starts[:, None])
-        return masker(donors.reshape(-1, masker.width)).reshape(len(members), len(explained), background).mean(axis=2)
-
-    explainer = require("shap", "explain").KernelExplainer(worth, np.zeros((1, masker.width)))
-    values = explainer.shap_values(np.ones(masker.width), nsamples=2**masker.width, l1_reg=False, silent=True)
-    return np.reshape(values, (masker.width, len(explained))).T
 
 
 def _from_structure(masker: Masker, background: int) -> Shapley | None:
@@ -80,12 +67,13 @@ def _linear(masker: Masker, background: int) -> np.ndarray | None:
 
 
 def _tree(masker: Masker, background: int) -> np.ndarray | None:
-    shap, matrix = require("shap", "explain"), masker.coded
+    # shap rounds thresholds to single precision, so a value that lies on one must be rounded alike.
+    shap, matrix = require("shap", "explain"), masker.coded.astype(np.float32).astype(float)
     independent = shap.maskers.Independent(matrix[:background], max_samples=background)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            explainer = shap.TreeExplainer(masker.output.decider.model.original, independent, model_output="raw")
+            explainer = shap.TreeExplainer(masker.output.decider.model.trees, independent, model_output="raw")
             if explainer.model.values.shape[1] > _MOST_NODES:
                 return None
             values = np.asarray(explainer.shap_values(matrix[background:], check_additivity=False))

@@ -15,7 +15,7 @@ from evenhand.data.values import plain
 from evenhand.errors import InputError
 from evenhand.models.base import Answer, MatrixModel, Model, OutputType
 from evenhand.models.categories import Categories
-from evenhand.models.estimator import EstimatorModel, structure_of
+from evenhand.models.estimator import EstimatorModel
 from evenhand.models.formats.lightgbm_categories import placed_categories
 from evenhand.models.formats.xgboost_categories import recorded_categories
 from evenhand.models.matrix import numeric_matrix
@@ -50,7 +50,6 @@ def adapt_boosted(model: Any, finals: list[Any]) -> Model | None:
             raise InputError("The model has not been trained. Fit it before saving it.") from error
         raise
     if model is finals[0]:
-        boosters[0].structure = structure_of(model)
         return boosters[0]
     if not (booster := next((it for it in boosters if it.has_categories), None)):
         return None
@@ -61,7 +60,7 @@ def adapt_boosted(model: Any, finals: list[Any]) -> Model | None:
 class BoostedModel(MatrixModel):
     """Categories are kept by position, because a library may have respelt the names."""
 
-    takes_categoricals = True
+    takes_categoricals, structure = True, "trees"
     has_categories: bool
     _codes: dict[int, Categories] | None = None
     _columns: Sequence[str] = ()
@@ -119,6 +118,7 @@ class XGBoostModel(BoostedModel):
             self.output_type = "categorical"
         self._linear = learner["gradient_booster"]["name"] == "gblinear"
         self._margins = objective == "multi:softmax"  # which otherwise gives only the class
+        self.has_margins = objective == "binary:logistic"
         self._missing = model.missing if is_wrapper else np.nan
         self._notes: list[str] = []
         # The wrappers stop at the best round, and a bare Booster does not.
@@ -130,7 +130,7 @@ class XGBoostModel(BoostedModel):
             )
 
     def answer_matrix(self, matrix: np.ndarray) -> Answer:
-        values = self._predict(matrix)
+        values = self._predict(matrix, self._margins)
         if self.output_type == "categorical" and values.ndim == 2 and values.shape[1] > 1:
             return Answer(values)
         values = one_output(values, self.choice).reshape(len(matrix), -1)
@@ -142,16 +142,30 @@ class XGBoostModel(BoostedModel):
         decisions = (values > 0.5).astype(np.intp)
         return Answer(decisions) if self.output_type == "categorical" else Answer(values, decisions)
 
-    def _predict(self, matrix: np.ndarray) -> np.ndarray:
+    def margins(self, inputs: pd.DataFrame | np.ndarray) -> np.ndarray:
+        return self._predict(inputs if isinstance(inputs, np.ndarray) else self.encode(inputs), True)
+
+    @property
+    def trees(self) -> Any:
+        """In shap's plain form, since its own reader fails on XGBoost from 3.1 and takes no account of `missing`."""
+        if self._linear or self.has_categories or not np.isnan(self._missing):
+            return None
+        booster = self._booster[: self.rounds] if self.rounds else self._booster
+        found = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+        trees = found.get("gbtree", found)["model"]["trees"]
+        weights = found.get("weight_drop") or [1] * len(trees)
+        return {"trees": list(map(_plain_tree, trees, weights)), "input_dtype": np.float32, "base_offset": 0.0}
+
+    def _predict(self, matrix: np.ndarray, margins: bool) -> np.ndarray:
         if self._linear:
             from xgboost import DMatrix
 
             rows = DMatrix(matrix, missing=self._missing)
-            return self._booster.predict(rows, output_margin=self._margins, validate_features=False)
+            return self._booster.predict(rows, output_margin=margins, validate_features=False)
         return self._booster.inplace_predict(
             matrix,
             iteration_range=(0, self.rounds),
-            predict_type="margin" if self._margins else "value",
+            predict_type="margin" if margins else "value",
             missing=self._missing,
             validate_features=False,
         )
@@ -181,6 +195,21 @@ class XGBoostModel(BoostedModel):
             "and order of categories are taken to be those of training."
         )
         return found
+
+
+def _plain_tree(tree: dict[str, Any], weight: float) -> dict[str, np.ndarray]:
+    """XGBoost keeps a leaf's value in place of a threshold, and goes left below a threshold but not at it."""
+    left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
+    numbers = np.array(tree["split_conditions"], dtype=np.float32)
+    return {
+        "children_left": left,
+        "children_right": right,
+        "children_default": np.where(tree["default_left"], left, right),
+        "features": np.where(left < 0, -1, tree["split_indices"]),
+        "thresholds": np.nextafter(numbers, np.float32(-np.inf)).astype(float),
+        "values": weight * np.where(left < 0, numbers, 0).astype(float)[:, None],
+        "node_sample_weight": np.array(tree["sum_hessian"], dtype=float),
+    }
 
 
 class LightGBMModel(BoostedModel):
