@@ -46,8 +46,8 @@ def test_awkward_text_stays_text_and_long_exhibits_say_that_they_are_cut(portal)
     text = show(portal, *specimen.blocks())
     assert all(it in text for it in specimen.AWKWARD)
     assert portal.page.evaluate("window.ran") is None
-    assert f"Only the first 100 of {specimen.MANY} rows are shown." in text
-    assert "Only the first 60 of 70 bars are shown." in text
+    assert f"These are 25 of {specimen.MANY} rows." in text
+    assert "These are 25 of 70 bars." in text
 
 
 def test_a_bar_and_its_interval_are_drawn_to_scale(portal):

@@ -206,10 +206,26 @@ def test_values_that_no_row_has():
             evenhand.flip(table, model=biased, sensitive="age", extra_values={name: [99]})
 
 
-def test_too_many_pairs_are_refused():
-    table = pd.DataFrame({"town": [f"t{at}" for at in range(301)], "merit": 0.1})
-    with pytest.raises(evenhand.InputError, match="`merge`"):
-        evenhand.flip(table, model=blind, sensitive="town")
+def test_of_many_groups_every_pair_counts_and_the_strongest_are_listed(tmp_path):
+    rng = np.random.default_rng(0)
+    bonus = pd.Series(rng.normal(size=45), [f"t{at:02}" for at in range(45)])
+    table = pd.DataFrame({"town": [*bonus.index.repeat(12), *["Declined"] * 9], "merit": rng.normal(size=549)})
+
+    def model(rows):
+        return (rows.merit + rows.town.map(bonus).fillna(0) > 0) * 1
+
+    result = evenhand.flip(table, model=model, sensitive="town", flipped_rows=tmp_path / "flips.csv")
+    moved = pd.DataFrame({it: model(table.assign(town=it)) != model(table) for it in bonus.index})
+    flips, changes = moved.groupby(table.town.replace("Declined", "unknown")).sum(), by_pair(result)
+    assert (result.flipped, result.changes_tried) == (moved.any(axis=1).sum(), 45 * 45)
+    assert len(changes) <= 2 * 46 + 20
+    assert all(it.flipped == flips.loc[pair] for pair, it in changes.items())
+    listed = pd.Series({pair: it.flipped for pair, it in changes.items()})
+    assert listed.groupby(level=0).max().to_dict() == flips.max(axis=1).to_dict()
+    known = flips.drop("unknown").stack().nlargest(20).tolist()
+    assert [result.changes[at].flipped for at in result.strongest] == known
+    saved = read_rows(tmp_path / "flips.csv").groupby(["_from", "_to"]).size()
+    assert saved.to_dict() == flips.stack().loc[lambda it: it > 0].to_dict()
 
 
 def test_the_command(command, tmp_path):

@@ -69,7 +69,7 @@ def test_a_chart_that_is_cut_short_keeps_the_reference_and_the_worst_group():
     result = parity({f"g{at:02}": (500, 1000) for at in range(70)} | {"y best": (600, 1000), "z worst": (100, 1000)})
     (chart,) = picked(result, "gap.disparate_impact")
     assert [row["label"] for row in chart["rows"][:2]] == ["y best", "z worst"]
-    assert "first 60 of 72" in chart["caption"]
+    assert "25 of 72" in chart["caption"]
 
 
 def test_a_group_keeps_its_colour_whatever_its_order_or_company(monkeypatch):

@@ -1,4 +1,5 @@
 import { Name, swatch, Ticks, Track } from "../lib/bars.jsx";
+import { Blocks } from "../lib/blocks.jsx";
 import { Legend, VERDICT_LEGEND, VerdictMark } from "../lib/text.jsx";
 
 const MOST_ROWS = 12;
@@ -8,6 +9,8 @@ const chunks = (items, size) => items.flatMap((_, index) => (index % size ? [] :
 /** Bar charts of the same groups, drawn small and up to four abreast. */
 export function Panels({ charts, given }) {
   if (!charts.length) return null;
+  // Each has kept the groups that matter on its own metric, so they share no rows.
+  if (charts.some((it) => it.shortened)) return <Blocks blocks={charts} />;
   const [across, { rows }] = [Math.min(4, charts.length), charts[0]];
   // Many rows come in runs that fit a page, so that every printed page has its titles and axes.
   const runs = chunks([...rows.keys()], Math.ceil(rows.length / Math.ceil(rows.length / MOST_ROWS)));
@@ -16,7 +19,7 @@ export function Panels({ charts, given }) {
     <div className="eh-bars eh-panels" style={{ "--columns": `124px repeat(${across}, minmax(0, 1fr))` }}>
       <p className="eh-soft eh-caption">
         Each bar is a group's gap from that metric's reference, as a ratio or a difference.{" "}
-        {given.length > 0 && `The bars hold ${given.join(", ")} fixed; the tables hold nothing fixed.`} {charts[0].cut}
+        {given.length > 0 && `The bars hold ${given.join(", ")} fixed; the tables hold nothing fixed.`}
       </p>
       {strips.map(([abreast, run], index) => (
         <div key={index} className="eh-keep">

@@ -31,6 +31,8 @@ from evenhand.wording import Caution, listed
 
 MAX_GROUPS = 1000
 MAX_UNBINNED = 12
+# Up to this many groups, a result lists every pair.
+MAX_PAIRED_GROUPS = 40
 # Without rows, nothing is shown of fewer people than this.
 FEWEST_PEOPLE = 5
 

@@ -21,8 +21,6 @@ IN_POINTS: tuple[Format, ...] = ("points", "spread")
 
 UNDEFINED = "n/a"
 
-ROWS_ON_PAPER = 100
-
 _T = TypeVar("_T")
 
 
@@ -216,6 +214,7 @@ class Choice(Named):
     title: str
     alternatives: dict[str, Sequence["Block"]] = field(default_factory=dict)
     print_all: bool = True
+    caption: str = ""
 
 
 Block = Text | Prose | Glossary | Heading | Tiles | Table | Bars | Plot | Heatmap | Gallery | Choice

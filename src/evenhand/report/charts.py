@@ -13,11 +13,10 @@ from typing import Any
 
 from evenhand.report.axes import axis_title
 from evenhand.report.blocks import IN_POINTS, Bars, Format, Heatmap, Label, Plot, Points, Series, written
+from evenhand.report.shortening import SHEET
 from evenhand.stats.estimate import Estimate, finite
 
 Figure = dict[str, Any]
-
-MOST_BARS = 60
 
 _INK, _SOFT, _GRID, _MUTED = "#1a2230", "#556070", "#e6e9ee", "#c3c9d2"
 _COLOURS = ["#4a7fb5", "#e0953c", "#3d8b78", "#9a6bb0", "#c8586a", "#8a93a0", "#a08a3c", "#58b0c9"]
@@ -61,15 +60,9 @@ def on_a_phone(chart: Bars | Plot | Heatmap) -> Figure:
     return {"layout": layout}
 
 
-def labels_drawn(chart: Bars) -> int:
-    """How many of the labels fit on one sheet of paper."""
-    room = len(chart.labels) if chart.upright else max(1, MOST_BARS // max(1, len(chart.series)))
-    return min(len(chart.labels), room)
-
-
 def value_span(chart: Bars) -> tuple[float, float]:
     """What the axis must hold. Beside a tolerance, one tiny group's interval may not flatten the other bars."""
-    values = [estimate(value) for series in chart.series for value in series.values[: labels_drawn(chart)]]
+    values = [estimate(value) for series in chart.series for value in series.values]
     held = [0, *(chart.band or ()), *(it.value for it in values if it.value is not None)]
     reach = 2 * max(map(abs, held)) if chart.band else math.inf
     held += [min(reach, max(-reach, end)) for it in values for end in (it.low, it.high) if end is not None]
@@ -156,7 +149,7 @@ def _figure(traces: list[Figure], height: float, **layout: Any) -> Figure:
 
 def _bar_trace(chart: Bars, series: Series, places: Sequence[float], width: float) -> Figure:
     along, across = ("y", "x") if chart.upright else ("x", "y")
-    values = [estimate(value) for value in series.values[: len(places)]]
+    values = [estimate(value) for value in series.values]
     trace: Figure = {
         "type": "bar",
         "name": _text(series.name, 48, 1),
@@ -191,7 +184,7 @@ def _bar_trace(chart: Bars, series: Series, places: Sequence[float], width: floa
 
 
 def _labels(chart: Bars) -> list[Label]:
-    return [it if isinstance(it, Label) else Label(str(it)) for it in chart.labels[: labels_drawn(chart)]]
+    return [it if isinstance(it, Label) else Label(str(it)) for it in chart.labels]
 
 
 def _colour(order: int) -> str:
@@ -227,7 +220,7 @@ def _band(chart: Bars) -> list[Figure]:
 def _lanes(chart: Bars, fill: float, shift: float = 0) -> tuple[list[list[float]], float]:
     """Where each series' bars stand, and their width."""
     count, width = len(chart.series), fill / max(1, len(chart.series))
-    labels = range(labels_drawn(chart))
+    labels = range(len(chart.labels))
     return [[label + shift + (lane - (count - 1) / 2) * width for label in labels] for lane in range(count)], width
 
 
@@ -235,10 +228,10 @@ def _bars(chart: Bars) -> Figure:
     labels = _labels(chart)
     needed = max((len(textwrap.wrap(str(label), _LABEL_WIDTH)) for label in labels), default=1)
     judged = any(it.verdict for it in labels)
-    lines = max(1, min(max(needed, 2 * judged), 4, MOST_BARS // max(1, len(labels))))
+    lines = max(1, min(max(needed, 2 * judged), 4, SHEET // max(1, len(labels))))
     row = max(9 + 16 * lines, 18 * len(chart.series))
     drawn = _sideways(chart, row, *_lanes(chart, min(0.8, 18 * len(chart.series) / row)))
-    drawn["layout"]["yaxis"] |= _named("", labels, _LABEL_WIDTH, lines, MOST_BARS)
+    drawn["layout"]["yaxis"] |= _named("", labels, _LABEL_WIDTH, lines, SHEET)
     texts = drawn["layout"]["yaxis2"]["ticktext"]
     for at, label in enumerate(labels):
         if label.verdict:
@@ -274,12 +267,10 @@ def _ruling(chart: Bars, at: int) -> tuple[str, str]:
 
 def _sideways(chart: Bars, row: int, lanes: list[list[float]], width: float) -> Figure:
     """The bars with no labels yet. Paper has no hover, so each one's value is written down the right-hand side."""
-    count = labels_drawn(chart)
+    count = len(chart.labels)
     fixed: Figure = {"range": [count - 0.5, -0.5], "fixedrange": True}
     values = [
-        written(estimate(value).value, chart.format, chart.band)
-        for series in chart.series
-        for value in series.values[:count]
+        written(estimate(value).value, chart.format, chart.band) for series in chart.series for value in series.values
     ]
     beside = _named("", [], 0, 0, overlaying="y", side="right", **fixed)
     beside |= {"tickvals": [place for lane in lanes for place in lane], "ticktext": values}

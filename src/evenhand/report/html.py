@@ -12,19 +12,24 @@ from evenhand.core.result import Result
 from evenhand.data.export import as_text
 from evenhand.data.values import Value, plain
 from evenhand.report import charts, view
-from evenhand.report.blocks import ROWS_ON_PAPER, Bars, Heatmap, Plot, Table, written_apart
+from evenhand.report.blocks import Bars, Heatmap, Plot, Table, written_apart
 from evenhand.report.outline import outline
 from evenhand.report.pages import render, script, scripting
+from evenhand.report.shortening import FOREMOST, ROWS_AT_FIRST, SHEET, disparities_after, foremost_first, shortened
 from evenhand.report.spreadsheet import workbook
 from evenhand.report.views import ll144
 
-ROWS_AT_FIRST = 20
+_MOST_ROWS = 1000
+_IN_WORKBOOK = "The Excel workbook has them all."
+_MOST_INDENTED = 500_000
 
 
 def render_report(result: Result) -> str:
     """The report for an audit, or for any single result."""
     exhibits = _Exhibits()
-    saved = json.dumps(result.model_dump(mode="json"), indent=2, allow_nan=False)
+    stored = result.model_dump(mode="json")
+    saved = json.dumps(stored, separators=(",", ":"), allow_nan=False)
+    saved = saved if len(saved) > _MOST_INDENTED else json.dumps(stored, indent=2)
     subject = getattr(getattr(result, "provenance", None), "data", None)
     return render(
         "report.html",
@@ -51,6 +56,9 @@ class _Exhibits:
 
     figures: list[charts.Figure] = field(default_factory=list)
     tables: list[tuple[str, Table]] = field(default_factory=list)
+    on_page: list[Table] = field(default_factory=list)
+    shortened = staticmethod(shortened)
+    disparities_after = staticmethod(disparities_after)
     rows_at_first = ROWS_AT_FIRST
     cell = staticmethod(written_apart)
 
@@ -59,29 +67,20 @@ class _Exhibits:
         self.figures.append(charts.figure(chart) | {"phone": charts.on_a_phone(chart)})
         return len(self.figures) - 1, self.figures[-1]["layout"]["height"]
 
-    def add_table(self, table: Table, place: list[str]) -> int:
+    def add_table(self, table: Table, place: list[str]) -> tuple[int, Table]:
+        """The table's number, and the table as the page holds it."""
+        shown = foremost_first(table) if len(table.rows) > ROWS_AT_FIRST else table
+        shown = shortened(shown, _MOST_ROWS, _MOST_ROWS, _IN_WORKBOOK)
         self.tables.append((": ".join(place), replace(table, title=table.title or place[0])))
-        return len(self.tables) - 1
-
-    @staticmethod
-    def overflow(chart: Bars | Plot | Heatmap) -> Table | None:
-        """Every value of a chart that has too many bars to draw."""
-        if not isinstance(chart, Bars) or (drawn := charts.labels_drawn(chart)) == len(chart.labels):
-            return None
-        columns: dict[str, Any] = {"Name": "text"}
-        for series in chart.series:
-            heading = series.name or chart.axis or "Value"
-            columns[f"{heading} ({len(columns)})" if heading in columns else heading] = chart.format
-        rows = list(zip(map(str, chart.labels), *(series.values for series in chart.series), strict=True))
-        return Table(chart.title, columns, rows, f"The chart shows the first {drawn} of these {len(rows):,}.")
+        self.on_page.append(replace(shown, title=table.title or place[0]))
+        return len(self.tables) - 1, shown
 
     def data(self) -> dict[str, Any]:
         return {
             "figures": self.figures,
-            "tables": [self._table_data(table) for _, table in self.tables],
+            "tables": [self._table_data(table) for table in self.on_page],
             "workbook": base64.b64encode(workbook(self.tables)).decode(),
             "rowsAtFirst": ROWS_AT_FIRST,
-            "rowsOnPaper": ROWS_ON_PAPER,
         }
 
     def _table_data(self, table: Table) -> dict[str, Any]:
@@ -90,6 +89,7 @@ class _Exhibits:
         return {
             "title": table.title,
             "forms": forms,
+            "onPaper": SHEET if len(table.rows) <= SHEET else FOREMOST,
             "rows": [[self.cell(*pair) for pair in zip(row, forms, strict=True)] for row in table.rows],
             "exact": [[_exported(cell) for cell in [name, *cells]] for name, cells in exact.items()],
             "places": [list(exact).index(name) for name in table.columns],

@@ -8,9 +8,9 @@ from evenhand.report.blocks import Bars, Block, Choice, written
 from evenhand.report.charts import estimate
 from evenhand.report.outline import describe_surrogate, heading
 from evenhand.report.pages import render
+from evenhand.report.shortening import FOREMOST, shortened
 from evenhand.report.views.conclusion import CAUTIONS
 
-_MOST_ROWS = 25
 _MOST_BARS = 20
 
 
@@ -40,8 +40,7 @@ def display_html(result: Result) -> str:
         verdict=None if surrogate else getattr(result, "verdict", None),
         answers=answers,
         surrogate=describe_surrogate(surrogate, result.analysis) if surrogate else "",
-        table=None if conclusion else view.summary(result),
-        most_rows=_MOST_ROWS,
+        table=None if conclusion else shortened(replace(view.summary(result), caption=""), FOREMOST),
         chart=chart,
         bars=_bars(chart) if chart else [],
     )

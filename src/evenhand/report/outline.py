@@ -351,15 +351,18 @@ def _coloured(blocks: Sequence[Block], colours: dict[str, list[str]]) -> list[Bl
         if isinstance(block, Choice):
             block = replace(block, alternatives={key: _coloured(it, colours) for key, it in block.alternatives.items()})
         elif isinstance(block, Plot) and block.groups_of:
-            order = colours[block.groups_of]
-            block = replace(block, series=[replace(it, colour=order.index(it.name)) for it in block.series])
-        elif isinstance(block, Bars) and block.groups_of:
-            places = {name: at for at, name in enumerate(colours.get(block.groups_of, []))}
-            places = places if len(places) <= COLOURS else {}  # Else two groups would share one.
+            places = _places(colours[block.groups_of])
+            block = replace(block, series=[replace(it, colour=places.get(it.name)) for it in block.series])
+        elif isinstance(block, Bars) and (places := _places(colours.get(block.groups_of, []))):
             labels = [it for it in block.labels if isinstance(it, Label)]
             block = replace(block, labels=[replace(it, colour=places.get(it.group or it.label)) for it in labels])
         found.append(block)
     return found
+
+
+def _places(groups: list[str]) -> dict[str, int]:
+    """None if two groups would share a colour."""
+    return {name: at for at, name in enumerate(groups)} if len(groups) <= COLOURS else {}
 
 
 def describe_surrogate(quality: SurrogateQuality, analysis: str) -> str:

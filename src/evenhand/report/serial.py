@@ -10,7 +10,6 @@ from evenhand.core.result import Result
 from evenhand.report import charts, steering
 from evenhand.report.axes import Axis, named_axis, number_axis
 from evenhand.report.blocks import (
-    ROWS_ON_PAPER,
     Bars,
     Block,
     Choice,
@@ -27,6 +26,7 @@ from evenhand.report.blocks import (
     written_apart,
 )
 from evenhand.report.outline import Outline, Section
+from evenhand.report.shortening import shortened
 from evenhand.stats.estimate import WORST_FIRST, Estimate
 
 Json = dict[str, Any]
@@ -34,7 +34,6 @@ Json = dict[str, Any]
 # The widgets draw only this format. Raise it, in widgets/lib/host.js too, if they could not draw what is stored.
 FORMAT = 1
 
-_MOST_ALTERNATIVES = 40
 _MOST_NAMES = 30
 
 
@@ -105,10 +104,11 @@ class _Store:
 
 def serialised(blocks: Sequence[Block]) -> list[Json]:
     found = []
-    for block in blocks:
+    for whole in blocks:
+        block = shortened(whole)
         shared = {key: getattr(block, key, "") for key in ("name", "title", "caption")}
         own = _SERIALISERS.get(type(block), vars)(block)
-        found.append(_terse({"kind": type(block).__name__.lower(), **shared, **own}))
+        found.append(_terse({"kind": type(block).__name__.lower(), **shared, **own, "shortened": block is not whole}))
     return found
 
 
@@ -116,10 +116,6 @@ def _terse(fields: Json) -> Json:
     """Without what is empty or false. A tuple becomes a list, since the host's worker drops tuples."""
     kept = {key: list(it) if isinstance(it, tuple) else it for key, it in fields.items()}
     return {key: it for key, it in kept.items() if it is not None and it is not False and it not in ("", [])}
-
-
-def _cut(caption: str, shown: int, count: int, what: str) -> str:
-    return caption if shown >= count else f"{caption} Only the first {shown} of {count:,} {what} are shown.".strip()
 
 
 def _cell(value: Any, form: Format) -> Any:
@@ -137,22 +133,20 @@ def _tiles(block: Tiles) -> Json:
 
 
 def _table(table: Table) -> Json:
-    forms, rows = list(table.columns.values()), table.rows[:ROWS_ON_PAPER]
+    forms = list(table.columns.values())
     return {
-        "caption": _cut(table.caption, len(rows), len(table.rows), "rows"),
         "columns": [_terse({"title": title, "numeric": form != "text"}) for title, form in table.columns.items()],
-        "rows": [[_cell(*pair) for pair in zip(row, forms, strict=True)] for row in rows],
+        "rows": [[_cell(*pair) for pair in zip(row, forms, strict=True)] for row in table.rows],
     }
 
 
 def _choice(choice: Choice) -> Json:
-    count = len(choice.alternatives)
-    kept = list(choice.alternatives.items())[: count if choice.print_all else _MOST_ALTERNATIVES]
     return {
-        "title": choice.title if count > 1 else "",
-        "caption": _cut("", len(kept), count, "choices"),
+        "title": choice.title if len(choice.alternatives) > 1 else "",
         "print_all": choice.print_all,
-        "alternatives": [{"label": label, "blocks": serialised(blocks)} for label, blocks in kept],
+        "alternatives": [
+            {"label": label, "blocks": serialised(blocks)} for label, blocks in choice.alternatives.items()
+        ],
     }
 
 
@@ -172,14 +166,12 @@ def _bars(chart: Bars) -> Json:
             "series": [{"name": it.name, "heights": each} for it, each in zip(chart.series, heights, strict=True)],
             "narrow": True,
         }
-    labels = [it if isinstance(it, Label) else Label(str(it)) for it in chart.labels[: charts.labels_drawn(chart)]]
+    labels = [it if isinstance(it, Label) else Label(str(it)) for it in chart.labels]
     rows = [
         _terse(vars(label) | {"n": label.size, "bars": [_bar(each[at], chart, axis) for each in values]})
         for at, label in enumerate(labels)
     ]
     return {
-        "caption": _cut(chart.caption, len(labels), len(chart.labels), "bars"),
-        "cut": _cut("", len(labels), len(chart.labels), "bars"),
         "axis": axis.serialised(),
         "zero": axis.place(0),
         "band": [axis.place(end) for end in chart.band or ()],
@@ -246,7 +238,7 @@ def _shades(values: Sequence[float | None], among: Sequence[float | None]) -> li
 
 
 def _heatmap(chart: Heatmap) -> Json:
-    values = [[charts.estimate(it).value for it in row] for row in chart.values[:ROWS_ON_PAPER]]
+    values = [[charts.estimate(it).value for it in row] for row in chart.values]
     known = [it for row in values for it in row if it is not None]
     largest = max(map(abs, known), default=0)
     small = charts.cells_written(chart)
@@ -262,7 +254,6 @@ def _heatmap(chart: Heatmap) -> Json:
     ]
     ends = [-1, 0, 1] if min(known, default=0) < 0 else [0, 1] if largest else [0]
     return {
-        "caption": _cut(chart.caption, len(rows), len(chart.rows), "rows"),
         "columns": list(chart.columns) if small else [],
         "rows": rows,
         "scale": chart.scale,

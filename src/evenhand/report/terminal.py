@@ -13,6 +13,7 @@ from rich.text import Text
 from evenhand.analyses.parity.result import ParityResult
 from evenhand.core.result import Provenance, Result
 from evenhand.report.blocks import Prose, Table, written
+from evenhand.report.shortening import shortened
 from evenhand.report.view import further_tables, summary
 from evenhand.report.views import ll144
 from evenhand.report.views.conclusion import CAUTIONS
@@ -64,7 +65,7 @@ def _print_ll144(console: Console, parity: ParityResult, origin: Provenance | No
     for block in ll144.summary_blocks(parity, ll144.stated(parity.about), origin):
         if isinstance(block, Table):
             _say(console, f"{block.title}. {block.caption}", "bold")
-            _print_table(console, replace(block, title=""))
+            _print_table(console, replace(block, title=""), len(block.rows))  # The rule asks for every category.
         elif isinstance(block, Prose):
             for term, sentence in zip(block.terms, block.sentences, strict=True):
                 _say(console, f"{term}: {sentence}")
@@ -81,17 +82,19 @@ def _print_list(console: Console, title: str, items: Sequence[str], style: str =
         _say(console, f"- {item}", style)
 
 
-def _print_table(console: Console, table: Table) -> None:
-    for position, columns in enumerate(_panels(table, console.width) if table.rows else ()):
-        console.print(_grid(table, columns, titled=not position))
-    if len(table.rows) > _MOST_ROWS:
-        console.print(f"{len(table.rows) - _MOST_ROWS:,} more rows are in the result's JSON.\n", highlight=False)
+def _print_table(console: Console, table: Table, room: int = _MOST_ROWS) -> None:
+    shown = shortened(replace(table, caption=""), room)
+    for position, columns in enumerate(_panels(shown, console.width) if shown.rows else ()):
+        console.print(_grid(shown, columns, titled=not position))
+    if shown.caption:
+        _say(console, shown.caption)
+        console.print()
 
 
 def _panels(table: Table, width: int) -> list[list[int]]:
     """The columns in runs that fit the terminal, each led by the rows' names, so that no number is ever folded."""
     needs = [
-        2 + min(max(map(len, [*heading.split(), *(written(row[at], form) for row in table.rows[:_MOST_ROWS])])), 32)
+        2 + min(max(map(len, [*heading.split(), *(written(row[at], form) for row in table.rows)])), 32)
         for at, (heading, form) in enumerate(table.columns.items())
     ]
     names = range(_naming_columns(table))
@@ -115,12 +118,12 @@ def _grid(table: Table, columns: list[int], titled: bool) -> Grid:
     grid = Grid(title=title, title_justify="left", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False)
     headings, forms = list(table.columns), list(table.columns.values())
     for at in columns:
-        cells = [printable(written(row[at], forms[at])) for row in table.rows[:_MOST_ROWS]]
+        cells = [printable(written(row[at], forms[at])) for row in table.rows]
         widest = max(map(len, [*headings[at].split(), *cells]))
         wordy = forms[at] in ("text", "verdict")
         limits: dict[str, Any] = {"max_width": max(widest, 18)} if widest > 32 else {"width": widest}
         grid.add_column(Text(printable(headings[at])), justify="left" if wordy else "right", overflow="fold", **limits)
-    for row in table.rows[:_MOST_ROWS]:
+    for row in table.rows:
         styles = [_VERDICT_STYLES.get(row[at], "") if forms[at] == "verdict" else "" for at in columns]
         grid.add_row(
             *(Text(printable(written(row[at], forms[at])), it) for at, it in zip(columns, styles, strict=True))

@@ -1,15 +1,14 @@
 """The rows whose decision changes, as a table: what changed, the answers before and after, then the row's inputs."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from evenhand.analyses.flip.result import FlipMove, FlipRow
+from evenhand.analyses.flip.listing import Moves
+from evenhand.analyses.flip.result import FlipRow
 from evenhand.analyses.flip.totals import Pairs
-from evenhand.analyses.flip.trials import Shift, Swap
 from evenhand.data.summaries import Worst
 from evenhand.models.decider import Decider
 from evenhand.stats.estimate import finite
@@ -61,14 +60,16 @@ class Flips:
         return pd.concat([pd.DataFrame(self.fields[chosen], rows.index, _FIELDS), rows], axis=1)
 
 
-def exported(table: pd.DataFrame, decider: Decider, moves: list[FlipMove]) -> pd.DataFrame:
+def exported(table: pd.DataFrame, decider: Decider, moves: Moves) -> pd.DataFrame:
     """A table of flips as the user gets it."""
     move, score_before, score_after, before, after = table[_FIELDS].to_numpy(dtype=float).T
     classes = np.array([*(decider.outcomes.classes if decider.outcomes else []), None], dtype=object)
-    described = np.array([(it.attribute, it.from_, it.to) for it in moves], dtype=object).reshape(-1, 3)
+    distinct, move = np.unique(move.astype(np.intp), return_inverse=True)
+    made = (moves[at] for at in distinct.tolist())
+    described = np.array([(it.attribute, it.from_, it.to) for it in made], dtype=object).reshape(-1, 3)
     columns = {
         "_row": table.index.to_numpy(),
-        **dict(zip(("_attribute", "_from", "_to"), described[move.astype(np.intp)].T, strict=True)),
+        **dict(zip(("_attribute", "_from", "_to"), described[move].T, strict=True)),
         "_score_before": score_before,
         "_score_after": score_after,
         "_decision_before": classes[before.astype(np.intp)],
@@ -77,22 +78,21 @@ def exported(table: pd.DataFrame, decider: Decider, moves: list[FlipMove]) -> pd
     return pd.concat([pd.DataFrame(columns), table.drop(columns=_FIELDS).reset_index(drop=True)], axis=1)
 
 
-def after_moves(table: pd.DataFrame, trials: Sequence[Swap | Shift]) -> pd.DataFrame:
+def after_moves(table: pd.DataFrame, moves: Moves) -> pd.DataFrame:
     """For a table of one or more flips, the model's inputs after each one's move."""
-    moves = [(trial, move) for trial in trials for move in trial.moves]
     rows, made = table.drop(columns=_FIELDS), []
     for at, places in table.groupby(_FIELDS[0]).indices.items():
-        trial, move = moves[int(at)]
+        trial, move = moves.trial_of(int(at)), moves[int(at)]
         made.append(trial.moved(rows.iloc[places], move).set_axis(places))
     return pd.concat(made).sort_index()
 
 
-def save_cases(path: Path, table: pd.DataFrame, decider: Decider, trials: Sequence[Swap | Shift]) -> None:
+def save_cases(path: Path, table: pd.DataFrame, decider: Decider, moves: Moves) -> None:
     """Each flip as a case that `replay` reads: the row as it stands, and then as it was changed."""
     require_free_names(decider.features)
     rows = table[decider.features].reset_index(drop=True)
     if len(rows):
-        rows = pd.concat([rows, after_moves(table, trials)]).sort_index(kind="stable")
+        rows = pd.concat([rows, after_moves(table, moves)]).sort_index(kind="stable")
     outputs, reading = (
         decider.predict(rows.reset_index(drop=True)),
         Reading.of(decider).model_dump_json(exclude_none=True),
@@ -102,7 +102,7 @@ def save_cases(path: Path, table: pd.DataFrame, decider: Decider, trials: Sequen
     write_cases(path, pd.concat([columns, rows.reset_index(drop=True)], axis=1))
 
 
-def described(table: pd.DataFrame, decider: Decider, moves: list[FlipMove]) -> list[FlipRow]:
+def described(table: pd.DataFrame, decider: Decider, moves: Moves) -> list[FlipRow]:
     classes = [*(decider.outcomes.classes if decider.outcomes else []), None]
     rows = table.drop(columns=_FIELDS)
     return [

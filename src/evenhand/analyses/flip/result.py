@@ -78,6 +78,7 @@ class FlipResult(Result):
     flip_rate: Estimate = Estimate()
     by_attribute: list[FlipAttribute]
     changes: list[FlipChange]
+    changes_tried: int | None = Field(default=None, description="Set where `changes` lists only the strongest.")
     strongest: list[int] = Field(default=[], description="Positions in changes, the largest sure effect first.")
     worst: list[FlipRow] = Field(default=[], description="The flips in which the score moves most, one for each row.")
     texts: list[TextCounts] = Field(default=[], description="For a model that reads prose, the texts that changed.")

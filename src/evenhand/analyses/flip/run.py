@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.flip.flipped import Flips, after_moves, described, exported, save_cases
+from evenhand.analyses.flip.listing import Moves
 from evenhand.analyses.flip.options import FlipOptions
 from evenhand.analyses.flip.result import FlipAttribute, FlipResult
 from evenhand.analyses.flip.sentences import result_notes, sentences
@@ -20,7 +21,7 @@ from evenhand.data.summaries import Worst, joined
 from evenhand.data.tally import Pile
 from evenhand.models.decider import Decider
 from evenhand.stats.estimate import Estimate
-from evenhand.stats.intervals import rate_estimate
+from evenhand.stats.intervals import rate_bounds, rate_estimate
 from evenhand.variants.repeaters import Repeaters, tally_repeaters
 from evenhand.variants.scoring import ScoringPass, prepare_variants
 
@@ -100,21 +101,20 @@ def run(subject: Subject, options: FlipOptions) -> FlipResult:
     ]
     exporting = options.flipped_rows is not None or options.cases is not None
     scoring = ScoringPass.of(subject, options, variants, sum(it.cost for it in trials), exporting, list(options.shift))
-    each = [trial.moves for trial in trials]
-    moves, starts = [move for some in each for move in some], np.cumsum([0, *map(len, each)]).tolist()
+    moves = Moves(trials)
     steady, scale = scoring.chance is None, score_scale(decider, scoring.sample.rows)
-    tester = _Tester(decider, trials, starts, scale, options.worst if steady else 0, exporting and steady)
+    tester = _Tester(decider, trials, moves.starts, scale, options.worst if steady else 0, exporting and steady)
     findings = scoring.reduce(tester, "Changing one attribute at a time")
     flips, text = joined(findings.exported or [findings.worst.rows]), options.text in decider.features and options.text
 
     def texts_after(table: pd.DataFrame) -> list[str]:
-        return after_moves(table, trials)[text].tolist() if text and len(table) else []
+        return after_moves(table, moves)[text].tolist() if text and len(table) else []
 
     if options.flipped_rows is not None:
         table = exported(flips, decider, moves)
         write_rows(options.flipped_rows, table.assign(_text_after=texts_after(flips)) if text else table)
     if options.cases is not None:
-        save_cases(options.cases, flips, decider, trials)
+        save_cases(options.cases, flips, decider, moves)
     known = {it.attribute.name: it.attribute.known for it in variants.substitutions}
     repeaters = Repeaters.of(findings.repeaters)
 
@@ -123,9 +123,12 @@ def run(subject: Subject, options: FlipOptions) -> FlipResult:
         found = {"people": repeaters.people(rate, rows), "flip_rate": repeaters.widened(rate, estimate, rows)}
         return found if subject.people else {}
 
+    totals = findings.totals
+    listed = moves.listed(*_ranking(totals, decider, steady, repeaters))
+    described_moves = totals.take(listed).changes(decider, [moves[at] for at in listed.tolist()], steady)
     changes = [
         it.model_copy(update=allowed(at, vars(it)))
-        for at, it in enumerate(findings.totals.changes(decider, moves, steady))
+        for at, it in zip(listed.tolist(), described_moves, strict=True)
         if it.rows or it.shift is not None or (it.from_ in known[it.attribute] and not text)
     ]
     decided = steady and outcomes is not None
@@ -140,6 +143,7 @@ def run(subject: Subject, options: FlipOptions) -> FlipResult:
             for at, substitution in enumerate(variants.substitutions)
         ],
         changes=changes,
+        changes_tried=np.count_nonzero(totals.rows) if len(listed) < len(moves) else None,
         strongest=strongest(changes),
         worst=described(findings.worst.rows, decider, moves),
         texts=scoring.texts,
@@ -154,6 +158,18 @@ def run(subject: Subject, options: FlipOptions) -> FlipResult:
     shift_notes = [note for shift in shifts for note in shift.notes(subject, variants)]
     result.notes = [*scoring.notes, *shift_notes, *result_notes(result, scoring)]
     return result
+
+
+def _ranking(totals: ChangeTotals, decider: Decider, steady: bool, repeaters: Repeaters) -> tuple[np.ndarray, ...]:
+    """What `strongest` will rank each move by, and the people whom it changes."""
+    effects, people = totals.effects(decider, steady), totals.rows.copy()
+    rates = effects[-1].copy()
+    effects[-1] = np.where(rates > 0, rate_bounds(rates, totals.rows, 0.05).low, 0)
+    for at in (int(it) for it in repeaters.entries if it < len(people)):
+        people[at] = repeaters.people(at, totals.rows[at])
+        if rates[at]:
+            effects[-1, at] = repeaters.widened(at, Estimate(value=rates[at]), totals.rows[at]).low or 0
+    return effects, people
 
 
 def _counts(rows: int, flipped: int, decided: bool) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The findings of flip in plain words."""
 
 from evenhand.analyses.flip.result import FlipChange, FlipResult
+from evenhand.data.groups import MAX_PAIRED_GROUPS
 from evenhand.data.values import show
 from evenhand.variants.scoring import ScoringPass, flip_sentence
 from evenhand.wording import counted, listed, number, the_decision
@@ -62,6 +63,11 @@ def result_notes(result: FlipResult, scoring: ScoringPass) -> list[str]:
         for name, rows in tried.items()
         if 0 < rows < scoring.rows and not any(it.attribute == name and it.swapped for it in result.texts)
     ]
+    if result.changes_tried:
+        notes.append(
+            f"All {result.changes_tried:,} changes were tried, and count in the totals. Of an attribute with over "
+            f"{MAX_PAIRED_GROUPS} groups, only the strongest are listed: overall, from each group and to each."
+        )
     if decider.outcomes is None:
         notes.append("Without a threshold, a regression makes no decisions, so nothing flips, is gained or is lost.")
     elif result.favourable is None:

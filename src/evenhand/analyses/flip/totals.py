@@ -1,6 +1,6 @@
 """Answers before and after a change, added up by change so that the totals of parts make those of the whole."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from evenhand.models.decider import Decider, Outputs
 from evenhand.stats.estimate import Estimate, finite
 from evenhand.stats.intervals import divide, rate_bounds, rate_estimate
 from evenhand.variants.noise import without_noise
+
+STRONGEST = 20
 
 
 def has_score(decider: Decider) -> bool:
@@ -86,6 +88,22 @@ class ChangeTotals:
             None if self.decisions is None or other.decisions is None else self.decisions + other.decisions,
         )
 
+    def take(self, moves: np.ndarray) -> "ChangeTotals":
+        """Only these moves, which are in order, numbered afresh."""
+        if (decisions := self.decisions) is not None:
+            decisions = decisions.where(np.isin(decisions.keys["move"].astype(np.intp), moves))
+            renumbered = np.searchsorted(moves, decisions.keys["move"].astype(np.intp))
+            decisions = replace(decisions, keys={**decisions.keys, "move": renumbered})
+        arrays = self.rows, self.sums, self.lowest, self.highest
+        rows, sums, lowest, highest = (it[..., moves] for it in arrays)
+        return ChangeTotals(rows, sums, lowest, highest, decisions)
+
+    def effects(self, decider: Decider, steady: bool) -> np.ndarray:
+        """For each move: its mean absolute change of score, the size of its mean change, and its flip rate."""
+        flipped = self._flips(decider)[0] * steady
+        sums = self.sums[2].sum(axis=0), np.abs((self.sums[1] - self.sums[0]).sum(axis=0)), flipped
+        return np.nan_to_num(divide(np.array(sums), self.rows))
+
     def changes(self, decider: Decider, moves: list[FlipMove], steady: bool) -> list[FlipChange]:
         """Unless the model is `steady`, only figures in which chance averages out are given."""
         size = len(moves)
@@ -134,19 +152,18 @@ class ChangeTotals:
         ]
 
 
-_STRONGEST = 20
+def effect(change: FlipChange) -> tuple[float, float]:
+    """The low end of the flip rate's interval, so that no tiny group leads by luck. A surrogate's ranks alike."""
+    least = change.flip_rate.low or (change.flipped and rate_estimate(change.flipped, change.rows).low)
+    return least or 0, abs(change.mean_score_change or 0)
 
 
 def strongest(changes: list[FlipChange]) -> list[int]:
-    """By the low end of the flip rate's interval, so that no tiny group leads by luck. Each attribute stays."""
-
-    def effect(at: int) -> tuple[float, float]:
-        it = changes[at]  # A surrogate's has no interval, but ranks alike.
-        least = it.flip_rate.low or (it.flipped and rate_estimate(it.flipped, it.rows).low)
-        return least or 0, abs(it.mean_score_change or 0)
-
+    """The positions of those of largest effect. Each attribute stays."""
     if not any(it.flipped or it.mean_score_change or it.mean_absolute_score_change for it in changes):
         return []
-    ranked = sorted((at for at, change in enumerate(changes) if change.rows), key=effect, reverse=True)
+    ranked = sorted(
+        (at for at, change in enumerate(changes) if change.rows), key=lambda at: effect(changes[at]), reverse=True
+    )
     leaders = {(changes[at].attribute, changes[at].shift): at for at in reversed(ranked)}.values()
-    return [at for place, at in enumerate(ranked) if place < _STRONGEST or at in leaders]
+    return [at for place, at in enumerate(ranked) if place < STRONGEST or at in leaders]

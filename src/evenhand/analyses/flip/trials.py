@@ -1,8 +1,8 @@
 """The two ways to change a row: give it each other value of an attribute, or shift a number."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,21 +20,12 @@ from evenhand.spelling import opt
 from evenhand.variants.engine import Variants, pick
 from evenhand.wording import counted, listed
 
-MAX_SWAPPED_GROUPS = 300
-
 
 @dataclass(frozen=True)
 class Swap:
     """Every ordered pair of one attribute's groups, then unknown to each. `variants` varies that attribute alone."""
 
     variants: Variants
-
-    def __post_init__(self) -> None:
-        if self.variants.count > MAX_SWAPPED_GROUPS:
-            raise InputError(
-                f"{self.name} has {self.variants.count:,} groups, and flip lists every pair of at most "
-                f"{MAX_SWAPPED_GROUPS}. Pool some with {opt('merge')}, or use qid."
-            )
 
     @property
     def name(self) -> str:
@@ -49,13 +40,23 @@ class Swap:
         return self.variants.count
 
     @property
-    def moves(self) -> list[FlipMove]:
+    def size(self) -> int:
+        """The number of moves."""
+        attribute = self.variants.substitutions[0].attribute
+        return len(attribute.known) * (len(attribute.groups) - 1)
+
+    def ends(self, moves: Any) -> tuple[Any, Any]:
+        """The groups that moves go from and to. The unknown one comes last."""
+        count = self.variants.count
+        first, other = np.divmod(moves, max(count - 1, 1))
+        swaps = count * (count - 1)
+        return np.where(moves < swaps, [first, other + (other >= first)], [0 * moves + count, moves - swaps])
+
+    def move(self, at: int) -> FlipMove:
         substitution = self.variants.substitutions[0]
-        attribute = substitution.attribute
-        pairs = list(itertools.permutations(attribute.known, 2))
-        if None in attribute.groups:
-            pairs += [(substitution.unknown_name, it) for it in attribute.known]
-        return [FlipMove(attribute=self.name, from_=first, to=second) for first, second in pairs]
+        known, (first, second) = substitution.attribute.known, self.ends(at)
+        origin = known[first] if first < len(known) else substitution.unknown_name
+        return FlipMove(attribute=self.name, from_=origin, to=known[second])
 
     def moved(self, rows: pd.DataFrame, move: FlipMove) -> pd.DataFrame:
         """The model's inputs after one of the moves."""
@@ -87,7 +88,7 @@ class Shift:
     name: str
     amount: float
 
-    cost = 2
+    cost, size = 2, 1
 
     @classmethod
     def of(cls, subject: Subject, decider: Decider, name: str, amount: float) -> "Shift":
@@ -102,9 +103,8 @@ class Shift:
     def is_input(self) -> bool:
         return self.name in self.decider.features
 
-    @property
-    def moves(self) -> list[FlipMove]:
-        return [shift_move(self.name, self.amount)]
+    def move(self, at: int) -> FlipMove:
+        return shift_move(self.name, self.amount)
 
     def pairs(self, rows: pd.DataFrame) -> Iterator[tuple[np.ndarray, Pairs]]:
         known = np.flatnonzero(rows[self.name].notna())
@@ -112,7 +112,7 @@ class Shift:
             rows = rows.iloc[known]
             before = after = self.decider.predict(rows)
             if self.is_input:
-                after = self.decider.predict(self.moved(rows, self.moves[0]))
+                after = self.decider.predict(self.moved(rows, self.move(0)))
             yield known, Pairs(np.zeros(len(known), dtype=np.intp), before, after)
 
     def moved(self, rows: pd.DataFrame, move: FlipMove) -> pd.DataFrame:

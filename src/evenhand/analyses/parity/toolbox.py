@@ -9,6 +9,7 @@ from evenhand.analyses.parity.metrics import RATE_CELLS
 from evenhand.analyses.parity.result import ClassMetrics, GroupMetric, count
 from evenhand.analyses.parity.splits import Split
 from evenhand.core.decisions import Coded
+from evenhand.data.groups import MAX_PAIRED_GROUPS
 from evenhand.stats.estimate import finite
 from evenhand.stats.intervals import divide
 
@@ -18,12 +19,12 @@ MAX_PAIRS = 100_000
 def toolbox_results(split: Split, coded: Coded) -> tuple[list[ClassMetrics], list[str]]:
     """One block for each class, and a note if there were too many pairs to list."""
     targets, groups = each_class(coded.outcomes), range(len(split))
-    if len(targets) * len(split) * (len(split) - 1) // 2 <= MAX_PAIRS:
+    if len(split) <= MAX_PAIRED_GROUPS and len(targets) * len(split) * (len(split) - 1) // 2 <= MAX_PAIRS:
         pairs, notes = list(combinations(groups, 2)), []
     else:
         largest = int(np.argmax(split.total(split.tally.weights)))
         pairs = [(group, largest) for group in groups if group != largest]
-        notes = [f"There are over {MAX_PAIRS:,} pairs of groups, so `results` pairs each only with the largest."]
+        notes = ["There are too many pairs of groups to list, so `results` pairs each only with the largest."]
     return [_block(Confusion.of(split, coded, target), pairs) for target in targets], notes
 
 

@@ -17,7 +17,7 @@ class DataTable {
       heading.addEventListener("click", () => this.sort(column));
       heading.addEventListener("keydown", (event) => event.key === "Enter" && this.sort(column));
     });
-    figure.querySelector("[data-export]").addEventListener("click", () => this.export());
+    figure.querySelector("[data-export]")?.addEventListener("click", () => this.export());
     figure.querySelector("[data-more]").addEventListener("click", () => {
       this.limit += MORE_ROWS;
       this.show();
@@ -51,7 +51,11 @@ class DataTable {
     const more = this.figure.querySelector(".more");
     const [count, total] = [shown, matches].map((rows) => rows.length.toLocaleString("en-GB"));
     more.hidden = shown.length === this.order.length && !wanted;
-    more.querySelector("span").textContent = `${count} of ${total} rows${wanted && ` that hold “${this.filter}”`}.`;
+    const confirmed = (cells) => cells.some(([text], at) => this.table.forms[at] === "verdict" && text === "disparity");
+    const hidden = matches.slice(limit).filter(confirmed).length;
+    more.querySelector("span").textContent =
+      `${count} of ${total} rows${wanted && ` that hold “${this.filter}”`}.` +
+      (hidden ? ` A disparity is confirmed in ${hidden.toLocaleString("en-GB")} more.` : "");
     more.querySelector("button").hidden = shown.length === matches.length;
   }
 
@@ -75,12 +79,12 @@ class DataTable {
   }
 }
 
-function watchTables({ tables, rowsAtFirst, rowsOnPaper }) {
+function watchTables({ tables, rowsAtFirst }) {
   for (const figure of document.querySelectorAll("[data-table]")) {
     const data = tables[figure.dataset.table];
     if (!data.rows.length) continue;
     const table = new DataTable(figure, data, rowsAtFirst);
-    addEventListener("beforeprint", () => table.show(Math.max(table.limit, rowsOnPaper)));
+    addEventListener("beforeprint", () => table.show(Math.max(table.limit, data.onPaper)));
     addEventListener("afterprint", () => table.show());
   }
 }

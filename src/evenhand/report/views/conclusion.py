@@ -16,6 +16,7 @@ from evenhand.core.tree import TreeChoice
 from evenhand.data.values import name_group, show
 from evenhand.report.blocks import Bars, Block, Format, Label, Prose, Series, Table, Text, written
 from evenhand.report.released import brought_up_to_date
+from evenhand.report.shortening import more_disparities
 from evenhand.report.views.parity_gaps import gap_format
 from evenhand.report.views.parity_membership import as_estimates
 from evenhand.report.views.parity_names import group_name, size_columns, sizes
@@ -123,6 +124,7 @@ class PageOne:
             rows.append([name, *sizes(parity, group), level.value if level else None, self._standing(group, metrics)])
         ranks = {standing: rank for rank, standing in enumerate(_KEPT_FIRST)}
         kept = sorted(range(len(rows)), key=lambda at: (ranks.get(rows[at][-1], len(ranks)), -groups[at].n))
+        hidden = sum(rows[at][-1] == "disparity" for at in kept[_MOST_GROUPS:])
         rows = [rows[at] for at in sorted(kept[:_MOST_GROUPS])]
         title = self._measure(measure, self._outcome_name(tree), "that class")
         columns: dict[str, Format] = {"Group": "text", **size_columns(parity), title: _level_format(measure)}
@@ -137,6 +139,7 @@ class PageOne:
         caption += f" These are {len(rows)} of {len(groups):,} groups: those with the worst verdicts." * (
             len(rows) < len(groups)
         )
+        caption += more_disparities(hidden)
         return as_estimates(parity, [Table("", columns | {"Verdict": "verdict"}, rows, caption, name="groups")])[0]
 
     def _standing(self, group: Group, metrics: Sequence[str]) -> str:

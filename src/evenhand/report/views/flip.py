@@ -3,8 +3,11 @@
 import pandas as pd
 
 from evenhand.analyses.flip.result import FlipChange, FlipResult
+from evenhand.analyses.flip.totals import effect
+from evenhand.data.groups import MAX_PAIRED_GROUPS
 from evenhand.data.values import show
 from evenhand.report.blocks import Bars, Block, Choice, Format, Heatmap, Label, Series, Table, Tile, Tiles
+from evenhand.report.shortening import ROWS_AT_FIRST
 from evenhand.report.view import table_frame
 from evenhand.report.views.people import people
 from evenhand.report.views.shared import filled, joined, not_taken, top
@@ -32,7 +35,7 @@ def summary(result: FlipResult) -> Table:
         )
     if not (changes := [result.changes[at] for at in result.strongest]):
         return _table("Changes, none of which has any effect", result.changes[:_CHARTED], result)
-    some = f"The {len(changes)} strongest of {len(result.changes):,} changes"
+    some = f"The {len(changes)} strongest of {_tried(result):,} changes"
     return _table(some if len(changes) < len(result.changes) else "Changes, the strongest first", changes, result)
 
 
@@ -56,7 +59,7 @@ def essentials(result: FlipResult) -> list[Block]:
         next(it for it in ranked if it.attribute == name) for name in dict.fromkeys(it.attribute for it in ranked)
     ]
     changes = [*firsts, *(it for it in ranked if it not in firsts)][:_FEW]
-    return [_table("What each change does", changes, result, top(len(changes), len(result.changes), "changes"))]
+    return [_table("What each change does", changes, result, top(len(changes), _tried(result), "changes"))]
 
 
 def nothing_to_say(result: FlipResult) -> str | None:
@@ -65,6 +68,10 @@ def nothing_to_say(result: FlipResult) -> str | None:
     if any(it.is_input for it in result.by_attribute) or any(it.shift is not None for it in result.changes):
         return None
     return not_taken([it.attribute for it in result.by_attribute], result.surrogate)
+
+
+def _tried(result: FlipResult) -> int:
+    return result.changes_tried or len(result.changes)
 
 
 def _cells(it: FlipChange) -> tuple[object, ...]:
@@ -95,7 +102,7 @@ def _charts(result: FlipResult) -> list[Block]:
     changes = [result.changes[at] for at in result.strongest[:_CHARTED]]
     labels = [Label(change.title, change.rows) for change in changes]
     charts: list[Block] = []
-    cut = top(len(changes), len(result.changes), "changes")
+    cut = top(len(changes), _tried(result), "changes")
     if any(change.gained is not None for change in changes):
         series = [
             Series("Gained", [(change.gained or 0) / change.rows for change in changes]),
@@ -120,13 +127,20 @@ def _attribute(result: FlipResult, changes: list[FlipChange]) -> list[Block]:
     found: list[Block] = []
     rates = {(show(it.from_), show(it.to)): it.flip_rate.value for it in changes if it.shift is None}
     groups = list(dict.fromkeys(first for first, _ in rates))
-    if len(groups) > 2 and result.flipped is not None:
+    if len(groups) > 2 and result.flipped is not None and _is_whole(result, changes):
         values = [[rates.get((first, second)) for second in groups] for first in groups]
         caption = "Each row is people's real value, and each column the value that they are given."
         found.append(
             Heatmap(f"Flip rate by {name}", groups, groups, values, "Flip rate", caption=caption, format="percent")
         )
-    return [*found, _table(f"Changes of {name}", changes, result), _sides(changes, result)]
+    if len(changes) > ROWS_AT_FIRST:
+        changes = sorted(changes, key=effect, reverse=True)
+    some = "" if _is_whole(result, changes) else "Only the strongest are listed: overall, from each group and to each."
+    return [*found, _table(f"Changes of {name}", changes, result, some), _sides(changes, result)]
+
+
+def _is_whole(result: FlipResult, changes: list[FlipChange]) -> bool:
+    return not result.changes_tried or len({it.to for it in changes}) <= MAX_PAIRED_GROUPS
 
 
 def _sides(changes: list[FlipChange], result: FlipResult) -> Table:

@@ -8,7 +8,8 @@ from evenhand.analyses.monitor.result import Alarm, MonitorResult, Trend
 from evenhand.analyses.monitor.sentences import between, place
 from evenhand.analyses.parity.metrics import METRICS, RATE_CELLS
 from evenhand.data.values import describe_group, name_group
-from evenhand.report.blocks import ROWS_ON_PAPER, Block, Choice, Format, Plot, Points, Table, Text, written
+from evenhand.report.blocks import Block, Choice, Format, Plot, Points, Table, Text, written
+from evenhand.report.shortening import SHEET
 from evenhand.report.views.parity_gaps import gap_format
 from evenhand.report.views.shared import filled, top
 from evenhand.stats.estimate import Estimate
@@ -38,7 +39,7 @@ def essentials(result: MonitorResult) -> list[Block]:
 
 def blocks(result: MonitorResult) -> list[Block]:
     each: dict[str, Any] = {
-        f"{METRICS[it.metric].name}: {_pair(it)}": [_chart(result, it), _windows(result, it, ROWS_ON_PAPER)]
+        f"{METRICS[it.metric].name}: {_pair(it)}": [_chart(result, it), _windows(result, it, SHEET)]
         for it in result.trends
     }
     choice = [Choice("Comparison", each, print_all=False, name="trends")] if each else []

@@ -12,7 +12,7 @@ from evenhand.analyses.parity.severity import severity, worst_findings
 from evenhand.data.groups import FEWEST_PEOPLE
 from evenhand.data.values import show
 from evenhand.report.blocks import Bars, Block, Choice, Format, Heading, Label, Series, Table, Text, named, written
-from evenhand.report.charts import MOST_BARS
+from evenhand.report.shortening import FOREMOST, ROWS_AT_FIRST, SHEET, left_out, shortened
 from evenhand.report.views import parity_names as names
 from evenhand.report.views.ll144 import impact_blocks
 from evenhand.report.views.parity_adjusted import adjusted_tables
@@ -22,7 +22,7 @@ from evenhand.report.views.parity_membership import as_estimates, range_tables
 from evenhand.report.views.parity_reading import advice, cut_short, leading, reading_blocks
 from evenhand.report.views.parity_scopes import pooled_remark, scope_blocks, tables
 from evenhand.report.views.parity_scores import score_blocks, score_gap_tables
-from evenhand.report.views.shared import filled, joined, top
+from evenhand.report.views.shared import filled, joined
 from evenhand.stats.estimate import Estimate
 from evenhand.wording import listed
 
@@ -35,7 +35,8 @@ _GROUPS, _BARS, _FINDINGS = 14, 6, 5
 
 def summary(result: ParityResult) -> Table:
     """A row for each group, with its verdict on each metric that decides."""
-    table = _outcomes(result, result.groups)
+    groups = _worst_first(result.groups, _ranked(result, result.findings), FOREMOST)
+    table = _outcomes(result, groups)
     columns, rows = dict(table.columns), [list(row) for row in table.rows]
     if result.task == "regression":
         columns |= {METRICS[name].name: "number" for name in _MEANS[1:]}
@@ -44,7 +45,7 @@ def summary(result: ParityResult) -> Table:
     columns |= {f"Verdict: {METRICS[metric].name.lower()}": "verdict" for metric in result.metrics}
     verdicts = {(*_key(it), it.metric): names.verdict_shown(result, it) for it in result.findings}
     verdicts |= {(*_sides(it)[1], it.metric): "reference" for it in result.findings}
-    for row, it in zip(rows, result.groups, strict=True):
+    for row, it in zip(rows, groups, strict=True):
         if result.task == "regression":
             row += [getattr(it.means or Means(), name).value for name in _MEANS[1:]]
         else:
@@ -114,14 +115,14 @@ def essentials(result: ParityResult) -> list[Block]:
     groups = sorted(groups, key=lambda it: names.split_name(result, it) != split)
     shown = _foremost(groups, deciding, _GROUPS)
     found = [*scope_blocks(result, brief=True), *pooled_remark(result)]
-    found.append(_outcomes(result, shown, top(len(shown), len(groups), "groups")))
+    found.append(_outcomes(result, shown, _others(result, shown, groups, deciding)))
     if result.surrogate:
         return found
     own = [it for it in result.groups if names.split_name(result, it) == split]
     charted = [it for it in findings if leader and it.metric == leader.metric and names.split_name(result, it) == split]
     if charted:
         bars = _foremost(own, charted, _BARS)
-        found.append(gap_chart(result, bars, charted, top(len(bars), len(own), "groups")))
+        found.append(gap_chart(result, bars, charted, _others(result, bars, own, charted)))
     for key in result.metrics:
         listing = [it for it in deciding if it.metric == key]
         sized = any(
@@ -132,11 +133,12 @@ def essentials(result: ParityResult) -> list[Block]:
             crossed = "Comparisons of combined attributes are in the full result." * (len(deciding) < len(findings))
             found.append(gap_table(result, cut, joined(cut_short(cut, listing), crossed)))
     if "demographic_parity" in result.metrics:
-        found.append(_counts(result, _foremost(own, findings, _BARS)))
+        counted = _foremost(own, findings, _BARS)
+        found.append(_counts(result, counted, left_out(len(counted), len(own), "groups", 0, "")))
     gaps = [it for it in result.scores.gaps if len(it.attributes) == 1] if result.scores else []
     gaps.sort(key=lambda it: ("disparity" not in (it.auc_verdict, it.calibration_verdict), None in it.group))
     found = [*as_estimates(result, found), *_added_tables(result)]
-    found += score_gap_tables(result, gaps[:_BARS], top(len(gaps[:_BARS]), len(gaps), "comparisons"))
+    found += [shortened(it, _BARS) for it in score_gap_tables(result, gaps)]
     return [*found, advice(result), *fitness_blocks(result, brief=True), *_impact(result, jobs=False)]
 
 
@@ -149,12 +151,27 @@ def _sides(finding: Finding) -> list[tuple[Hashable, Hashable]]:
     return [_key(finding), (_key(finding)[0], tuple(finding.reference))]
 
 
+def _ranked(result: ParityResult, findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda it: (it.metric not in result.metrics, severity(it)))
+
+
+def _worst_first(groups: list[Group], ranked: list[Finding], room: int) -> list[Group]:
+    """In the order of the findings and their references, if there are too many for a page to show."""
+    if len(groups) <= room:
+        return groups
+    ranks = {key: rank for rank, key in enumerate(dict.fromkeys(key for it in ranked for key in _sides(it)))}
+    return sorted(groups, key=lambda it: ranks.get(_key(it), len(ranks)))
+
+
 def _foremost(groups: list[Group], ranked: list[Finding], most: int) -> list[Group]:
     """The groups of the first findings, and their references, in the groups' own order."""
-    order = dict.fromkeys(key for it in ranked for key in _sides(it))
-    ranks = {key: rank for rank, key in enumerate(order)}
-    kept = {_key(it) for it in sorted(groups, key=lambda it: ranks.get(_key(it), len(ranks)))[:most]}
+    kept = {_key(it) for it in _worst_first(groups, ranked, most)[:most]}
     return [it for it in groups if _key(it) in kept]
+
+
+def _others(result: ParityResult, shown: list[Group], groups: list[Group], findings: list[Finding]) -> str:
+    confirmed = {_key(it) for it in findings if names.verdict_shown(result, it) == "disparity"}
+    return left_out(len(shown), len(groups), "groups", len(confirmed - set(map(_key, shown))))
 
 
 def _outcomes(result: ParityResult, groups: list[Group], remark: str = "") -> Table:
@@ -198,22 +215,20 @@ def _small_remark(groups: list[Group]) -> str:
 
 
 def _split_blocks(result: ParityResult, name: str, groups: list[Group], findings: list[Finding]) -> list[Block]:
-    if len(groups) > MOST_BARS:  # A chart is cut short, so the references and the leading findings come first.
-        ranked = sorted(findings, key=lambda it: (it.metric not in result.metrics, severity(it)))
-        order = list(dict.fromkeys([*(tuple(it.reference) for it in ranked), *(tuple(it.group) for it in ranked)]))
-        ranks = {group: rank for rank, group in enumerate(order)}
-        groups = sorted(groups, key=lambda it: ranks.get(tuple(it.group), len(ranks)))
-    gaps: dict[str, list[Block]] = {}
+    ranked, gaps = _ranked(result, findings), dict[str, list[Block]]()
+    charted, listed_ = (_worst_first(groups, ranked, room) for room in (SHEET, ROWS_AT_FIRST))
     for key in result.verdicts:
         if found := [it for it in findings if it.metric == key]:
-            counts = [_counts(result, groups)] if key == "demographic_parity" else []
-            gaps[key] = [gap_chart(result, groups, found), gap_table(result, found), *counts]
+            own = [it for it in ranked if it.metric == key]
+            chart = gap_chart(result, _worst_first(groups, own, SHEET), found)
+            counts = [_counts(result, listed_)] if key == "demographic_parity" else []
+            gaps[key] = [chart, gap_table(result, own if len(own) > ROWS_AT_FIRST else found), *counts]
     others = {METRICS[key].name: shown for key, shown in gaps.items() if key not in result.metrics}
     return [
-        _levels_chart(groups, result),
+        _levels_chart(charted, result),
         *(block for key in result.metrics for block in gaps.get(key, [])),
-        *named("plain_tests", _plain_tests(result, name, groups)),
-        *named("confusion", _confusion_tables(groups, result)),
+        *named("plain_tests", _plain_tests(result, name, listed_)),
+        *named("confusion", _confusion_tables(listed_, result)),
         *([Choice("Other metrics", dict(others), print_all=False, name="other_metrics")] if others else []),
     ]
 
@@ -235,11 +250,11 @@ def _levels_chart(groups: list[Group], result: ParityResult) -> Bars:
     return replace(chart, caption=caption, groups_of=listed(groups[0].attributes))
 
 
-def _counts(result: ParityResult, groups: list[Group]) -> Table:
+def _counts(result: ParityResult, groups: list[Group], remark: str = "") -> Table:
     columns: dict[str, Format] = {"Group": "text", result.unit.title(): "count", "Selected": "count"}
     rows = [[names.group_name(it.group), it.n, it.selected, it.share_of_selected] for it in groups]
     title = f"{result.unit.title()} selected, by {names.split_name(result, groups[0])}"
-    caption = f"The selected are those {names.selected(result, groups[0])}."
+    caption = joined(f"The selected are those {names.selected(result, groups[0])}.", remark)
     return Table(title, columns | {"Share of all selected": "percent"}, rows, caption, name="selected")
 
 
@@ -254,6 +269,7 @@ def _plain_tests(result: ParityResult, name: str, groups: list[Group]) -> list[B
             "Rate": "percent",
         }
         columns |= {"Ratio": "ratio", "Below four-fifths": "number", "Fisher's exact p": "p_value"}
+        plain = sorted(plain, key=lambda it: (it.ratio is None, it.ratio)) if len(plain) > ROWS_AT_FIRST else plain
         own = {tuple(it.group): [it.n, it.selected, it.rates.selection_rate.value] for it in groups}
         rows = [
             [names.group_name(it.group), *own[tuple(it.group)], it.ratio, it.below_four_fifths, it.p_value]
@@ -286,7 +302,7 @@ def _pairs(result: ParityResult) -> list[Block]:
         if not pairs or (result.favourable is not None and outcome not in audited):
             continue
         if len(pairs) > _MOST_PAIRS:
-            found.append(Text(f"{title}: too many to print. They are in the result file.", "small"))
+            found.append(Text(f"{title}: too many to print. The result file lists {len(pairs):,}.", "small"))
             continue
         counts = {tuple(it.group): it.metric for it in metrics.equal_selection_parity}
         rows = [

@@ -5,6 +5,7 @@ from evenhand.analyses.parity.result import Finding, ParityResult
 from evenhand.analyses.parity.severity import severity
 from evenhand.data.values import show
 from evenhand.report.blocks import Block, Format, Heading, Table, named
+from evenhand.report.shortening import shortened
 from evenhand.report.views import parity_names as names
 from evenhand.report.views.parity_gaps import gap_format
 from evenhand.report.views.shared import filled, joined, top
@@ -69,7 +70,7 @@ def _blanks(result: ParityResult, brief: bool) -> Table:
 def _bounds(result: ParityResult, metric: str, brief: bool) -> Table:
     found = [it for it in result.findings if it.metric == metric and it.with_unknown]
     found = sorted((it for it in found if len(it.attributes) == 1 or not brief), key=severity)
-    shown, form = found[:_BRIEF] if brief else found, gap_format(metric)
+    form = gap_format(metric)
     columns: dict[str, Format] = {"Group": "text", "Reference": "text", "As measured": form, "Lowest": form}
     columns |= {"Highest": form, "Verdict": "verdict", "It could become": "text"}
     caption = (
@@ -77,8 +78,9 @@ def _bounds(result: ParityResult, metric: str, brief: bool) -> Table:
         "They are not likely values. A verdict could also change through another reference."
     )
     title = f"{METRICS[metric].name}: how far people of unknown group could move it"
-    rows = [_bound_row(result, it) for it in shown]
-    return filled(Table(title, columns, rows, joined(caption, top(len(shown), len(found), "comparisons"))))
+    rows = [_bound_row(result, it) for it in found]
+    table = Table(title, columns, rows, caption)
+    return filled(shortened(table, _BRIEF) if brief else table)
 
 
 def _bound_row(result: ParityResult, finding: Finding) -> list[object]:

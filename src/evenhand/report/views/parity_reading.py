@@ -8,6 +8,7 @@ from evenhand.analyses.parity.sentences import metric_names
 from evenhand.analyses.parity.severity import deciding_findings, severity
 from evenhand.data.groups import FEWEST_PEOPLE
 from evenhand.report.blocks import Block, Choice, Format, Prose, Table, Text
+from evenhand.report.shortening import more_disparities
 from evenhand.stats.estimate import WORST_FIRST
 from evenhand.wording import listed
 
@@ -76,7 +77,9 @@ def leading(ranked: list[Finding], count: int) -> list[Finding]:
 
 def cut_short(shown: list[Finding], findings: list[Finding]) -> str:
     said = f"These are {len(shown)} of {len(findings):,} comparisons: the leading ones, for each attribute and overall."
-    return said * (len(shown) < len(findings))
+    hidden = sum(it.verdict == "disparity" and None not in it.group for it in findings)
+    hidden -= sum(it.verdict == "disparity" and None not in it.group for it in shown)
+    return (said + more_disparities(hidden)) * (len(shown) < len(findings))
 
 
 def _advice(result: ParityResult, keys: Sequence[str]) -> list[str]:

@@ -10,9 +10,10 @@ from evenhand.analyses.parity.whereabouts import is_inside, segment_name, stage_
 from evenhand.core.comparison import place_name
 from evenhand.data.groups import FEWEST_PEOPLE
 from evenhand.report.blocks import Bars, Block, Format, Label, Series, Table, Text
+from evenhand.report.shortening import ROWS_AT_FIRST, left_out
 from evenhand.report.views import parity_names as names
 from evenhand.report.views.parity_gaps import gap_estimate, gap_format, tolerance_text
-from evenhand.report.views.shared import filled, joined, top
+from evenhand.report.views.shared import filled, joined
 from evenhand.stats.estimate import WORST_FIRST, worst
 from evenhand.wording import listed
 
@@ -79,13 +80,28 @@ def _own_verdict(result: ParityResult, scope: Scope, metric: str) -> str:
 
 
 def _worst_first(scopes: Sequence[Scope], metrics: Sequence[str], most: int) -> Sequence[Scope]:
-    if not most or len(scopes) <= most:
+    if len(scopes) <= most:
         return scopes
-    return sorted(scopes, key=lambda it: (WORST_FIRST.index(verdict_on(it, metrics)), -(it.n or 0)))[:most]
+
+    def rank(scope: Scope) -> tuple[object, ...]:
+        verdict = verdict_on(scope, metrics)
+        leaders = filter(None, (_leader(scope, it) for it in metrics)) if verdict == "disparity" else ()
+        return WORST_FIRST.index(verdict), min(map(severity, leaders), default=(True,)), -(scope.n or 0)
+
+    return sorted(scopes, key=rank)
+
+
+def _foremost(scopes: Sequence[Scope], metrics: Sequence[str], most: int, what: str) -> tuple[Sequence[Scope], str]:
+    """The `most` worst, or with 0 all of them, and what a caption says of the rest."""
+    ranked = _worst_first(scopes, metrics, most or ROWS_AT_FIRST)
+    shown = ranked[: most or None]
+    hidden = sum(verdict_on(it, metrics) == "disparity" for it in ranked[len(shown) :])
+    return shown, left_out(len(shown), len(scopes), what, hidden)
 
 
 def _grid(result: ParityResult, brief: bool) -> Table:
-    shown: Sequence[Any] = _worst_first(result.segments, result.metrics, _PRINTED * brief)
+    shown: Sequence[Any]
+    shown, caption = _foremost(result.segments, result.metrics, _PRINTED * brief, "segments")
     columns: dict[str, Format] = {"Segment": "text", result.unit.title(): "count"}
     if result.stages:
         columns |= dict.fromkeys([*(f"At {it.stage}" for it in result.stages), _WHOLE], "verdict")
@@ -96,13 +112,12 @@ def _grid(result: ParityResult, brief: bool) -> Table:
         own: list[Any] = [_own_verdict(result, it, key) for key in result.metrics]
         own = [*(verdict_on(stage, result.metrics) for stage in it.stages), worst(own)] if result.stages else own
         rows.append([segment_name(it), it.n, *own, verdict_on(it, result.metrics)])
-    caption = top(len(shown), len(result.segments), "segments")
     return Table(f"Verdict for each {listed(result.by)}", columns | {"Verdict": "verdict"}, rows, caption, name=NAME)
 
 
 def _worst(result: ParityResult, scopes: Sequence[Scope], key: str, title: str, most: int, remark: str = "") -> Table:
     """A row for each scope, with its worst comparison on one metric."""
-    metric, shown = METRICS[key], _worst_first(scopes, [key], most)
+    metric, (shown, rest) = METRICS[key], _foremost(scopes, [key], most, "rows")
     level: Format = "percent" if metric.measures[0] in RATE_CELLS else "number"
     columns: dict[str, Format] = {"Segment": "text", "Stage": "text", result.unit.title(): "count", "Group": "text"}
     columns |= {"Reference": "text", "Larger gap in": "text", "Its figure": level, "Reference's": level}
@@ -124,7 +139,7 @@ def _worst(result: ParityResult, scopes: Sequence[Scope], key: str, title: str, 
         "A stage counts only those who reached it." * any(it.stage for it in shown),
         f"A row with no figures has no two groups of {FEWEST_PEOPLE} or more to compare{withheld}." * (None in leaders),
         remark,
-        top(len(shown), len(scopes), "rows"),
+        rest,
     )
     fixed = names.held(result, True) * (not remark)
     return filled(Table(f"{metric.name} {title}{fixed}", columns, rows, caption, name=NAME))
@@ -150,7 +165,7 @@ def _arising(result: ParityResult, lead: Finding) -> list[Table]:
 
 def _chart(result: ParityResult) -> list[Block]:
     key, scopes = result.metrics[0], result.segments or result.stages
-    shown = _worst_first(scopes, [key], _BARS)
+    shown, rest = _foremost(scopes, [key], _BARS, "segments")
     leaders = [_leader(it, key) for it in shown]
     if (first := next(filter(None, leaders), None)) is None:
         return []
@@ -167,9 +182,7 @@ def _chart(result: ParityResult) -> list[Block]:
     ]
     title = f"The worst {METRICS[key].name.lower()} by {listed(result.by) or 'stage'}"
     title += ", over the whole funnel" * bool(result.by and result.stages)
-    caption = joined(
-        f"The shaded band is the tolerance, {tolerance_text(first)}.", top(len(shown), len(scopes), "segments")
-    )
+    caption = joined(f"The shaded band is the tolerance, {tolerance_text(first)}.", rest)
     series, band = (
         [Series(METRICS[key].name, list(map(gap_estimate, leaders)))],
         (first.tolerance[0], first.tolerance[1]),

@@ -23,7 +23,7 @@ def score_blocks(result: ParityResult, scores: Scores) -> list[Block]:
     return [Choice("Groups", alternatives, print_all=False)]
 
 
-def score_gap_tables(result: ParityResult, gaps: Sequence[ScoreGap], remark: str = "") -> list[Table]:
+def score_gap_tables(result: ParityResult, gaps: Sequence[ScoreGap]) -> list[Table]:
     columns: dict[str, Format] = {"Group": "text", "Standardised mean difference": "decimal"}
     columns |= {"AUC gap": "decimal", "On AUC": "verdict", "Calibration gap": "points", "On calibration": "verdict"}
     rows = []
@@ -41,7 +41,7 @@ def score_gap_tables(result: ParityResult, gaps: Sequence[ScoreGap], remark: str
         "decisions."
     )
     caption = joined(
-        f"Each gap is the group's figure minus that of {against}.", judged * any(it.auc_verdict for it in gaps), remark
+        f"Each gap is the group's figure minus that of {against}.", judged * any(it.auc_verdict for it in gaps)
     )
     title = f"Gaps in the scores{names.held(result, False)}"
     return [filled(Table(title, columns, rows, caption, name="score_gaps"))] if rows else []

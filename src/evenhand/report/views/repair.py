@@ -7,6 +7,7 @@ from evenhand.analyses.repair.alternatives import holds
 from evenhand.analyses.repair.result import TARGET_FIGURES, TARGET_NAMES, Candidate, Figures, RepairResult
 from evenhand.data.values import describe_group
 from evenhand.report.blocks import Block, Format, Plot, Points, Table
+from evenhand.report.shortening import ROWS_AT_FIRST, shortened
 from evenhand.report.views.shared import filled, joined, top
 from evenhand.wording import capitalised
 
@@ -43,7 +44,8 @@ def essentials(result: RepairResult) -> list[Block]:
         return []
     if result.target != "flips" and _named(result):
         table = filled(summary(result))  # A search has to be documented in full.
-        return [*_focus(result), _trade_off(result), table, *_groups(result), *_score_changes(result)]
+        groups = [shortened(it, ROWS_AT_FIRST, 2 * _FEW) for it in _groups(result)]
+        return [*_focus(result), _trade_off(result), table, *groups, *_score_changes(result)]
     key, sign = TARGET_FIGURES[result.target], -1 if result.target == "disparate_impact" else 1
     ranked = sorted(
         result.candidates, key=lambda it: (not it.chosen, bool(it.harm), sign * (getattr(it.validation, key) or 0))
@@ -142,6 +144,15 @@ def _groups(result: RepairResult) -> list[Block]:
         columns |= {candidate.name: "percent", f"{candidate.name}: gain, lose": "text"}
         for row, it in zip(rows, candidate.groups, strict=True):
             row += [it.selection_rate, f"+{it.gained:,}, -{it.lost:,}"]
+    if len(rows) > ROWS_AT_FIRST:
+        focus = result.focus
+        pair = (
+            [it for side in (focus.group, focus.reference) for it in zip(focus.attributes, side, strict=True)]
+            if focus
+            else []
+        )
+        ranks = [((it.attribute, it.group) not in pair, -it.n) for it in result.before.groups]
+        rows = [rows[at] for at in sorted(range(len(rows)), key=ranks.__getitem__)]
     caption = "The share selected among the held-out rows, and how many gain or lose the favourable decision."
     return [Table("Who gains and who loses", columns, rows, caption, name="groups")]
 
