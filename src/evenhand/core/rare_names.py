@@ -21,6 +21,7 @@ from evenhand.data.values import Value, meaning
 from evenhand.errors import InputError
 
 _GROUP_KEYS = ("group", "reference", "highest", "from_", "to", "reveals")
+_NO_NAMES = (bool, int, float)
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ class RareNames:
     def out_of(self, value: Any) -> Any:
         """A copy of a result with the stand-ins. Local Law 144's rows name no attribute, and so keep their names."""
         if isinstance(value, Record):
-            fields = {key: self.out_of(item) for key, item in value if key != "provenance"}
+            own = ((key, it) for key, it in vars(value).items() if it is not None and type(it) not in _NO_NAMES)
+            fields = {key: self.out_of(item) for key, item in own if key != "provenance"}
             return value.model_copy(update=fields | self._groups_in(value))
         if isinstance(value, list):
             return [self.out_of(item) for item in value]
@@ -102,7 +104,7 @@ class RareNames:
         def shown(attribute: str, group: Any) -> Any:
             return self.groups.get(attribute, {}).get(group, group)
 
-        named = {key: item for key, item in record if key in _GROUP_KEYS}
+        named = {key: item for key, item in vars(record).items() if key in _GROUP_KEYS}
         if attribute := getattr(record, "attribute", None):
             return {key: shown(attribute, item) for key, item in named.items()}
         attributes = getattr(record, "attributes", None)

@@ -45,11 +45,11 @@ def compare_decisions(
         add_selection_sizes(confusion.split, confusion.measures["selection_rate"], findings, options.sampled)
         fields["groups"] += confusion.groups(options)
         fields["findings"] += findings
-        fields["four_fifths"] += [] if brief else four_fifths(confusion, findings, options)
+        fields["four_fifths"] += [] if brief or options.verdicts_only else four_fifths(confusion, findings, options)
         fields["odds_ratios"] += odds_ratios(confusion, findings, options)
     if brief:
         return fields
-    results, cut_short = ([], []) if options.membership else toolbox_results(splits[-1], coded)
+    results, cut_short = ([], []) if options.membership or options.verdicts_only else toolbox_results(splits[-1], coded)
     accuracy = _accuracy(coded, splits[0].tally.weights)
     named = targets[0] if outcomes.favourable else ClassSplit((), (), None)
     return (

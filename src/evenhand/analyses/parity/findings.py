@@ -42,7 +42,7 @@ class Comparer:
         self, split: Split, measures: Mapping[str, Measure], context: Context, class_: Classes
     ) -> list[Finding]:
         found = []
-        for metric in METRICS.values():
+        for metric in (it for it in METRICS.values() if it.key in self.chosen or not self.options.verdicts_only):
             if set(metric.measures) <= measures.keys() and (gaps := self._gaps(metric, split, measures)):
                 found += (own := self._describe(gaps, split, measures, context, class_))
                 add_unknown_bounds(gaps, split, measures, own)

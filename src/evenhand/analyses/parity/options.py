@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
@@ -36,6 +36,9 @@ def _probabilities(columns: list[str]) -> list[str]:
 
 
 class ParityOptions(SampleOptions, WeightOptions, ImageOptions):
+    # For a caller that reads only the verdicts on the metrics that decide.
+    verdicts_only: ClassVar[bool] = False
+
     metric: Annotated[Many[MetricName], AfterValidator(_metrics)] = option(
         [], "A metric that decides the verdict; disparate_impact, and equalized_odds with labels, if unset.", "METRIC"
     )

@@ -16,7 +16,11 @@ from evenhand.errors import InputError
 _SHARED = ("metric", "tree", "ratio_tolerance", "difference_tolerance", "confidence")
 
 
-def parity_of(subject: Subject, people: People, decisions: np.ndarray) -> Any:
+class _ForVerdicts(ParityOptions):
+    verdicts_only = True
+
+
+def parity_of(subject: Subject, people: People, decisions: np.ndarray, kind: type[ParityOptions] = _ForVerdicts) -> Any:
     """On these rows, with groups and classes under their positions. None where parity has nothing to compare."""
     own, outcomes = subject.options.narrowed(ParityOptions), people.outcomes
     columns = {f"attribute{at}": groups for at, groups in enumerate(people.groups) if len(set(groups) - {-1}) > 1}
@@ -35,7 +39,7 @@ def parity_of(subject: Subject, people: People, decisions: np.ndarray) -> Any:
             columns[role], given[role] = codes, role
     table = pd.DataFrame({name: _named(codes) for name, codes in columns.items()})
     try:
-        rows = Subject(table, ParityOptions.parse(given))
+        rows = Subject(table, kind.parse(given))
         return parity.run(rows, rows.options)  # type: ignore[arg-type]
     except InputError:
         return None
@@ -47,5 +51,5 @@ def _named(codes: np.ndarray) -> pd.Categorical:
 
 def followed(subject: Subject, people: People) -> Comparison | None:
     """The comparison behind the verdict on the original model, of which only the metric has meaning here."""
-    result = parity_of(subject, people, people.original)
+    result = parity_of(subject, people, people.original, ParityOptions)
     return result and Concluder(result).conclude().comparison

@@ -1,6 +1,7 @@
 """How well each feature, and all of them together, predict a sensitive attribute on held-out rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -124,8 +125,8 @@ def _looked_up(target: ProxyTarget, levels: np.ndarray) -> Skill:
         totals = learnt.sum(axis=1, keepdims=True)
         scores = (learnt - totals * shares) / (totals + _PRIOR_ROWS)
         everyone = held.sum(axis=1)
-        found.append([somers(scores[:, at], held[:, at], everyone - held[:, at]) for at in range(count)])
-    values, errors = np.mean(found, axis=0).T
+        found.append(somers(scores.T, held.T, everyone - held.T))
+    values, errors = np.mean(found, axis=0)
     # Each half teaches the other, so their errors are not independent, and averaging does not shrink them.
     return Skill(values, errors, target.shares)
 
@@ -164,13 +165,24 @@ def _at_most(rows: np.ndarray, codes: np.ndarray, most: int, random: np.random.G
     return np.unique(np.concatenate([shuffled[:most], *few]))
 
 
-def somers(scores: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> tuple[float, float]:
-    """Somers' D and DeLong's standard error, from how many rows in and outside a group have each score."""
-    ranks = np.unique(scores, return_inverse=True)[1]
-    ours, theirs = np.bincount(ranks, inside), np.bincount(ranks, outside)
-    sizes = ours.sum(), theirs.sum()
-    ours, theirs = ours / sizes[0], theirs / sizes[1]
-    beaten, beating = np.cumsum(theirs) - theirs / 2, 1 - np.cumsum(ours) + ours / 2
-    area = ours @ beaten
-    variance = ours @ (beaten - area) ** 2 / (sizes[0] - 1) + theirs @ (beating - area) ** 2 / (sizes[1] - 1)
-    return 2 * area - 1, 2 * np.sqrt(variance)
+def somers(scores: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> tuple[Any, Any]:
+    """Somers' D and DeLong's standard error, from how many rows in and outside a group have each score.
+
+    With two axes, the first is the group.
+    """
+    order = np.argsort(scores)
+    ranked = np.take_along_axis(scores, order, -1)
+    ranks = np.cumsum(np.diff(ranked, prepend=ranked[..., :1]) > 0, axis=-1)
+    ranks += np.arange(scores.size).reshape(scores.shape)[..., :1]
+    ours, theirs = (
+        np.bincount(ranks.ravel(), np.take_along_axis(it, order, -1).ravel(), scores.size).reshape(scores.shape)
+        for it in (inside, outside)
+    )
+    sizes = ours.sum(axis=-1), theirs.sum(axis=-1)
+    ours, theirs = ours / sizes[0][..., None], theirs / sizes[1][..., None]
+    beaten, beating = np.cumsum(theirs, axis=-1) - theirs / 2, 1 - np.cumsum(ours, axis=-1) + ours / 2
+    area = (ours * beaten).sum(axis=-1)
+    first, second = (
+        (it * (own - area[..., None]) ** 2).sum(axis=-1) for it, own in ((ours, beaten), (theirs, beating))
+    )
+    return 2 * area - 1, 2 * np.sqrt(first / (sizes[0] - 1) + second / (sizes[1] - 1))

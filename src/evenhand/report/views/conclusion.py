@@ -42,7 +42,7 @@ class PageOne:
         self._audit = result if result.analysis == "audit" else None
         self.parity = brought_up_to_date(result.parity if self._audit else result, result.provenance)
         self._concluder = Concluder(self.parity)
-        self._concluded = cache(self._conclude)
+        self._concluded, self._groups = cache(self._conclude), cache(self._group_table)
 
     def metrics(self, tree: TreeChoice | None) -> list[str]:
         """The metrics that decide. The intervals allow for a later choice only if the run made none."""
@@ -113,24 +113,27 @@ class PageOne:
 
     def groups(self, tree: TreeChoice | None) -> Table:
         """Each attribute's groups, with their worst verdict on the metrics that decide."""
-        parity, metrics = self.parity, self.metrics(tree)
+        return self._groups(tuple(self.metrics(tree)), self._outcome_name(tree))
+
+    def _group_table(self, metrics: tuple[str, ...], outcome_name: str | None) -> Table:
+        parity = self.parity
         amounts = parity.task == "regression"
-        groups = [it for it in parity.groups if len(it.attributes) == 1]
-        measure = METRICS[metrics[0]].measures[0]
+        groups, measure = self._singles, METRICS[metrics[0]].measures[0]
+        standings = [_standing(group, own, metrics) for group, own in groups]
+        ranks = {standing: rank for rank, standing in enumerate(_KEPT_FIRST)}
+        kept = sorted(range(len(groups)), key=lambda at: (ranks.get(standings[at], len(ranks)), -groups[at][0].n))
+        hidden = sum(standings[at] == "disparity" for at in kept[_MOST_GROUPS:])
         rows: list[list[Any]] = []
-        for group in groups:
+        for at in sorted(kept[:_MOST_GROUPS]):
+            group = groups[at][0]
             level = getattr(group.means if amounts else group.rates, "for_" if measure == "for" else measure, None)
             name = _name(group.attributes, group.group) + _of_class(parity, group)
-            rows.append([name, *sizes(parity, group), level.value if level else None, self._standing(group, metrics)])
-        ranks = {standing: rank for rank, standing in enumerate(_KEPT_FIRST)}
-        kept = sorted(range(len(rows)), key=lambda at: (ranks.get(rows[at][-1], len(ranks)), -groups[at].n))
-        hidden = sum(rows[at][-1] == "disparity" for at in kept[_MOST_GROUPS:])
-        rows = [rows[at] for at in sorted(kept[:_MOST_GROUPS])]
-        title = self._measure(measure, self._outcome_name(tree), "that class")
+            rows.append([name, *sizes(parity, group), level.value if level else None, standings[at]])
+        title = self._measure(measure, outcome_name, "that class")
         columns: dict[str, Format] = {"Group": "text", **size_columns(parity), title: _level_format(measure)}
         caption = f"A group's verdict is its worst in {metric_names(metrics)}, against each metric's reference group."
         caption += " It may rest on another figure than the one shown." * (
-            metrics[1:] != [] or "equalized_odds" in metrics
+            len(metrics) > 1 or "equalized_odds" in metrics
         )
         caption += f" It holds {listed(parity.given)} fixed, and the figure beside it does not." * bool(parity.given)
         caption += " It takes in every segment, stage and stratum." * bool(parity.scopes or parity.strata)
@@ -142,23 +145,15 @@ class PageOne:
         caption += more_disparities(hidden)
         return as_estimates(parity, [Table("", columns | {"Verdict": "verdict"}, rows, caption, name="groups")])[0]
 
-    def _standing(self, group: Group, metrics: Sequence[str]) -> str:
-        if None in group.group:
-            return "Counts in no verdict"
-        own = self._standings.get(_key(group, group.group), {})
-        found = {own.get(it, _WITHHELD) for it in metrics if it in own or not group.estimated} or {_WITHHELD}
-        return next(
-            it for it in ("disparity", "inconclusive", _WITHHELD, "within_tolerance", "Reference") if it in found
-        )
-
     @cached_property
-    def _standings(self) -> dict[str, dict[str, str]]:
+    def _singles(self) -> list[tuple[Group, dict[str, str]]]:
+        """The groups of single attributes, each with its standing on each metric."""
         found: dict[str, dict[str, str]] = {}
         for it in deciding_findings(self.parity):
             for group, standing in ((it.group, it.verdict), (it.reference, "Reference")):
                 own = found.setdefault(_key(it, group), {})
                 own[it.metric] = min(standing, own.get(it.metric, standing), key=(*WORST_FIRST, "Reference").index)
-        return found
+        return [(it, found.get(_key(it, it.group), {})) for it in self.parity.groups if len(it.attributes) == 1]
 
     def _outcome_name(self, tree: TreeChoice | None) -> str | None:
         return self.parity.outcome_name or (tree.outcome_name if tree else None)
@@ -255,6 +250,13 @@ class PageOne:
         columns: dict[str, Format] = {"Worse off" if victims else "Group": "text", "Against": "text", "In": "text"}
         columns |= {"Their figures": "number", interval: "number"}
         return Table("Other confirmed disparities", columns, rows, name="others")
+
+
+def _standing(group: Group, own: dict[str, str], metrics: Sequence[str]) -> str:
+    if None in group.group:
+        return "Counts in no verdict"
+    found = {own.get(it, _WITHHELD) for it in metrics if it in own or not group.estimated} or {_WITHHELD}
+    return next(it for it in ("disparity", "inconclusive", _WITHHELD, "within_tolerance", "Reference") if it in found)
 
 
 def _more(conclusion: Conclusion) -> list[Block]:
