@@ -1,5 +1,7 @@
 """Verdicts by segment, stage and stratum."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,9 +142,15 @@ def test_stacked_segments_get_the_findings_of_their_rows_alone():
         assert segment.verdicts == alone.verdicts
 
 
-def test_the_number_of_segments_is_limited():
-    with pytest.raises(InputError, match="501 segments, and the limit here is 500"):
-        evenhand.parity(jobs(*((f"j{at}", sex, 1, 2) for at in range(501) for sex in "FM")), by="job", **COUNTS)
+@pytest.mark.parametrize("analysis", [evenhand.parity, partial(evenhand.monitor, time="day")])
+def test_the_number_of_segments_is_limited(analysis):
+    at = np.arange(10_002)
+    table = pd.DataFrame({"sex": at % 2, "job": at // 2, "site": at // 100, "grade": at % 100, "hired": at % 3 == 0})
+    table = table.astype({"job": str, "site": str, "grade": str}).assign(day="2024-01-01")
+    with pytest.raises(InputError, match="'job' has more than 5,000 distinct values"):
+        analysis(table, sensitive="sex", label="hired", by="job")
+    with pytest.raises(InputError, match="combine into 10,002 segments, and the limit is 5,000"):
+        analysis(table, sensitive="sex", label="hired", by=["site", "grade"])
 
 
 def test_the_promise_holds_over_all_segments_and_stages():

@@ -29,8 +29,10 @@ WITHHELD = "[withheld]"
 
 # Notes list values. In sentences, a number that follows no column's name is a figure of ours.
 _NOTES, _SENTENCES = ("notes", "cautions", "skipped", "absent"), ("sentences", "description")
+_NO_LEAVES = {*_NOTES, *_SENTENCES, "sentence", "answers", "provenance", "threshold"}
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
-_ANY_NUMBER = re.compile(rf"(?<![\w.])(?<!\d,){_NUMBER}(?![\w%]|[.,]\d)")
+_ANY_NO_LEAVES = {*_NOTES, *_SENTENCES, "sentence", "answers", "provenance", "threshold"}
+_NUMBER = re.compile(rf"(?<![\w.])(?<!\d,){_NUMBER}(?![\w%]|[.,]\d)")
 _ENDS_AN_ITEM = re.compile(r"$|[,.;:)]| (and|or|to|for) ")
 _OPENING_QUOTE = re.compile(r"""(?<!\w)['"]""")
 _FOREIGN = re.compile(r"(?:failed with \w+|\b\w*(?:Error|Exception|Warning)): ")
@@ -153,28 +155,30 @@ def _each_text(result: Same, edit: Any) -> Same:
 
 def _shown(result: Same, subject: Subject) -> set[str]:
     """The names in the result's tables, the options given, the numbers in either, and the edges of bins."""
-    names = {it for it in _leaves(result) if isinstance(it, str)} | _typed(subject)
+    names = _leaves(result, str) | _typed(subject)
     edges = {show(it.notation.edge(edge)) for it in subject.attributes for edge in it.edges}
     return names | edges | {number for name in names for number in _ANY_NUMBER.findall(name)}
 
 
 def _typed(subject: Subject) -> set[str]:
     given = [getattr(subject.options, name) for name in subject.options.model_fields_set]
-    return set(map(show, _leaves([given, [it.known for it in subject.text.defined.values()] if subject.text else []])))
+    known = [it.known for it in subject.text.defined.values()] if subject.text else []
+    return _leaves([given, known], (str, int, float))
 
 
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, BaseModel):
-        for key, item in value:
-            if key == "threshold" and item is not None:
-                yield show(item)
-            elif key not in (*_NOTES, *_SENTENCES, "sentence", "answers", "provenance"):
-                yield from _leaves(item)
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif isinstance(value, str | int | float):
-        yield value
+def _leaves(value: Any, kinds: Any) -> set[str]:
+    """As text, the values of those `kinds` at any depth, outside prose."""
+    found, pending = list[Any](), [value]
+    while pending:
+        if isinstance(value := pending.pop(), kinds):
+            found.append(value)
+        elif isinstance(value, list | dict):
+            pending += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, BaseModel):
+            fields = vars(value) | (value.model_extra or {})
+            found += [show(fields["threshold"])] if fields.get("threshold") is not None else []
+            pending += [it for key, it in fields.items() if it is not None and key not in _NO_LEAVES]
+    return {it if isinstance(it, str) else show(it) for it in found}
 
 
 class _Passage:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from evenhand.data.groups import MAX_GROUPS, MAX_UNBINNED
+from evenhand.data.groups import MAX_UNBINNED, most_groups
 from evenhand.data.names import named_as
 from evenhand.data.notation import Notation, find_dates, find_notation, open_end
 from evenhand.data.unknowns import says_unknown
@@ -74,7 +74,7 @@ class Binning:
             return named == "quantity"
         if np.median(rows) < _ROWS_A_CODE:
             return True
-        each = f", or {opt('bins', {name: EACH})} if each is a group" if len(rows) <= MAX_GROUPS else ""
+        each = f", or {opt('bins', {name: EACH})} if each is a group" * (len(rows) <= most_groups(self.held_fixed))
         raise InputError(
             f"Column '{name}' holds {len(rows):,} whole numbers, which could be codes or a quantity. Pass "
             f"{opt('bins', {name: QUARTILES})} or its edges if they are a quantity{each}."

@@ -10,10 +10,10 @@ import pandas as pd
 from evenhand.data.binning import Binning
 from evenhand.data.columns import bin_numbers, numbers, precision
 from evenhand.data.groups import (
-    MAX_GROUPS,
     Attribute,
     binned_attribute,
     listed_attribute,
+    most_groups,
     quartile_edges,
     too_many_groups,
 )
@@ -28,7 +28,7 @@ from evenhand.errors import InputError
 from evenhand.spelling import opt
 
 # Room for several spellings of each group.
-_MAX_CELLS = 4 * MAX_GROUPS
+_SPELLINGS = 4
 
 GroupKeys = dict[str, Any]
 
@@ -68,7 +68,7 @@ class Grouping:
 
     @property
     def limits(self) -> dict[str, int]:
-        return {group_key(name): _MAX_CELLS for name in self.binnings}
+        return {group_key(name): _SPELLINGS * most_groups(it.held_fixed) for name, it in self.binnings.items()}
 
     def reduce(
         self, summarise: Callable[[pd.DataFrame, GroupKeys], S], columns: Sequence[str] = (), compact: bool = False
@@ -128,7 +128,7 @@ class Grouping:
             None if name in self.merge else self.binnings[name].wanted(profile.cells, np.ones(len(profile.cells)))
         )
         if notation is None:
-            raise too_many_groups(name)
+            raise too_many_groups(name, self.binnings[name].held_fixed)
         weight, floats = self.weight, notation.floats
 
         def select(part: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:

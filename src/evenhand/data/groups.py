@@ -29,7 +29,8 @@ from evenhand.errors import InputError
 from evenhand.spelling import opt
 from evenhand.wording import Caution, listed
 
-MAX_GROUPS = 1000
+# The most values in a sensitive column, and in one that makes segments or strata.
+MAX_GROUPS, MAX_SEGMENTS = 1000, 5000
 MAX_UNBINNED = 12
 # Up to this many groups, a result lists every pair.
 MAX_PAIRED_GROUPS = 40
@@ -103,8 +104,8 @@ def listed_attribute(
     names: dict[Hashable, Value] = {key: found[key][0] for key in keys}
     notes = spelling_notes(name, found) + _pool(name, names, pools)
     groups: list[Value | None] = list(dict.fromkeys(names.values()))
-    if len(groups) > MAX_GROUPS:
-        raise too_many_groups(name)
+    if len(groups) > most_groups(real is None):
+        raise too_many_groups(name, real is None)
     notes += [*_unknown_notes(name, unknown.values()), *_short_form_notes(name, groups)]
     if order is None and len(groups) > MAX_UNBINNED and not any(isinstance(key, str) for key in found):
         stored = "is stored as text" if all(isinstance(group, str) for group in groups) else "is read as codes"
@@ -214,8 +215,13 @@ def _date_edge(ranks: Ranks, place: Place) -> float:
     return place.value
 
 
-def too_many_groups(name: str) -> InputError:
+def most_groups(held_fixed: bool) -> int:
+    return MAX_SEGMENTS if held_fixed else MAX_GROUPS
+
+
+def too_many_groups(name: str, held_fixed: bool) -> InputError:
+    what = "segments or strata" if held_fixed else "groups"
     return InputError(
-        f"Column '{name}' has more than {MAX_GROUPS:,} distinct values, the most groups that one column may have. "
-        "If it is an ID, choose another column; otherwise recode it into fewer groups."
+        f"Column '{name}' has more than {most_groups(held_fixed):,} distinct values, the most {what} that one column "
+        f"may have. If it is an ID, choose another column; otherwise recode it into fewer {what}."
     )

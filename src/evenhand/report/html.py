@@ -1,6 +1,7 @@
 """A result as one HTML file that needs no network."""
 
 import base64
+import gzip
 import json
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,15 +22,13 @@ from evenhand.report.views import ll144
 
 _MOST_ROWS = 1000
 _IN_WORKBOOK = "The Excel workbook has them all."
-_MOST_INDENTED = 500_000
+_MOST_UNPACKED = 1_000_000
 
 
 def render_report(result: Result) -> str:
     """The report for an audit, or for any single result."""
     exhibits = _Exhibits()
-    stored = result.model_dump(mode="json")
-    saved = json.dumps(stored, separators=(",", ":"), allow_nan=False)
-    saved = saved if len(saved) > _MOST_INDENTED else json.dumps(stored, indent=2)
+    saved, packed = _embedded(result)
     subject = getattr(getattr(result, "provenance", None), "data", None)
     return render(
         "report.html",
@@ -37,9 +36,18 @@ def render_report(result: Result) -> str:
         name=result.analysis,
         subject=subject if isinstance(subject, str) else "",
         exhibits=exhibits,
+        packed=packed,
         saved=Markup(saved.replace("<", "\\u003c")),
         **scripting([get_plotlyjs(), script("saving.js", "charts.js", "tables.js", "report.js")]),
     )
+
+
+def _embedded(result: Result) -> tuple[str, bool]:
+    """The result's JSON, and whether it was so long that it is gzipped and in base64."""
+    stored = result.model_dump(mode="json")
+    if len(text := json.dumps(stored, allow_nan=False)) <= _MOST_UNPACKED:
+        return json.dumps(stored, indent=2), False
+    return base64.b64encode(gzip.compress(f"{text}\n".encode(), 6, mtime=0)).decode(), True
 
 
 def render_ll144(result: Any, rows: bool) -> str:

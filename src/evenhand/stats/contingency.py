@@ -1,6 +1,5 @@
 """Tests on two-by-two tables."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from evenhand.stats.intervals import divide
 _LEAST_EXPECTED = 2
 
 
-@lru_cache(maxsize=4096)  # Small groups share their tables.
 def fisher_exact(hits: int, size: int, other_hits: int, other_size: int) -> float:
     """The two-sided p-value: the chance of a table with these margins that is no likelier than this one."""
     from scipy import stats  # slow to import

@@ -10,6 +10,7 @@ import numpy as np
 from evenhand.analyses.monitor.options import MonitorOptions
 from evenhand.analyses.monitor.scopes import Scope
 from evenhand.analyses.parity.metrics import METRICS, Metric
+from evenhand.analyses.parity.splits import Split
 from evenhand.data.dates import A_YEAR, Calendar
 from evenhand.data.people import ALONE
 from evenhand.errors import InputError
@@ -19,7 +20,7 @@ from evenhand.stats.measures import Level
 from evenhand.stats.sequential import Crossing, Line, Looks, Stream, first_crossing, start_shares
 from evenhand.wording import listed
 
-MOST_GROUPS = 200
+MOST_GROUPS = 300
 MOST_CELLS = 10_000_000
 _NEVER = np.iinfo(np.int64).max
 
@@ -59,6 +60,8 @@ class Watch:
         self._starts = start_shares(len(self.numbers), A_YEAR[calendar.every])[window]
         self._alpha = 1 - options.confidence
         self.calendar, self.comparisons = calendar, 0
+        for scope in scopes:
+            self._check_size(scope.split)
 
     @cached_property
     def scales(self) -> np.ndarray:
@@ -100,7 +103,6 @@ class Watch:
 
     def _watch(self, scope: Scope, share: np.ndarray) -> Iterator[Episode]:
         split = scope.split
-        self._check_size(scope)
         first = np.full(len(split), _NEVER)
         np.minimum.at(first, split.member, scope.days)
         seen = (self.days[:, None] >= first) & split.known
@@ -183,8 +185,7 @@ class Watch:
         step = windows if not again.size else 7 if self._options.every == "day" else 1
         return [stream(slice(start, start + step)) for start in range(0, windows, step)]
 
-    def _check_size(self, scope: Scope) -> None:
-        split = scope.split
+    def _check_size(self, split: Split) -> None:
         if len(split) > MOST_GROUPS:
             raise InputError(
                 f"There are {len(split):,} groups by {listed(split.attributes)}, and at most {MOST_GROUPS} can be "

@@ -13,7 +13,7 @@ from evenhand.analyses.parity.metrics import RATE_CELLS
 from evenhand.analyses.parity.regression import amount_measures, cautious_measure
 from evenhand.analyses.parity.result import Classes, Finding, GroupValues
 from evenhand.analyses.parity.run import decided_entries
-from evenhand.analyses.parity.splits import Split, distinct_rows, make_splits
+from evenhand.analyses.parity.splits import Split, distinct_rows, make_splits, segment_of
 from evenhand.core.decisions import Coded
 from evenhand.core.funnel import PATH, Funnel
 from evenhand.data.grouping import group_key
@@ -135,6 +135,8 @@ def _scopes(
         [dated.attributes[it] for it in names] for names in (options.sensitive, options.given, options.by)
     )
     splits = make_splits(tally, sensitive, given, options)
+    if by:
+        segment_of(tally, by)
     whole = [Scope(it, None, None, None, dated.origin) for it in splits]
     if coded is not None:
         classes = [(it, confusion_cells(coded, it)) for it in find_targets(coded.outcomes)]

@@ -6,8 +6,9 @@ one attribute and its own value is beyond the tolerance.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from heapq import merge
-from itertools import islice, takewhile
+from itertools import islice
 
 from pydantic import Field
 
@@ -54,18 +55,19 @@ class Concluder:
 
     def __init__(self, result: ParityResult) -> None:
         self._result = result
-        self._ranked: dict[str, list[Finding]] = defaultdict(list)
-        for finding in sorted(deciding_findings(result), key=severity):
-            self._ranked[finding.metric].append(finding)
-        self._confirmed = {key: len(list(takewhile(_is_disparity, found))) for key, found in self._ranked.items()}
-        self._suspects = defaultdict(list, {key: list(filter(_is_suspect, it)) for key, it in self._ranked.items()})
+        found: dict[str, list[Finding]] = defaultdict(list)
+        for finding in deciding_findings(result):
+            found[finding.metric].append(finding)
+        self._ranked = cache(lambda key: sorted(found[key], key=severity))
+        self._confirmed = {key: sum(map(_is_disparity, it)) for key, it in found.items()}
+        self._suspects = cache(lambda key: list(filter(_is_suspect, self._ranked(key))))
         self._cautions = Cautions(result)
 
     def conclude(self, metrics: Sequence[str] = (), outcome_name: str | None = None) -> Conclusion:
         result = self._result
         metrics, name = list(metrics or result.metrics), outcome_name or result.outcome_name
         verdict = worst(result.verdicts.get(it, "inconclusive") for it in metrics)
-        first = list(islice(merge(*(self._ranked[it] for it in metrics), key=severity), 1 + MOST_OTHERS))
+        first = list(islice(merge(*(self._ranked(it) for it in metrics), key=severity), 1 + MOST_OTHERS))
         shown = (
             self._plainest(first[0], metrics) if first and first[0].verdict == verdict and _can_lead(first[0]) else None
         )
@@ -97,7 +99,7 @@ class Concluder:
     def _plainest(self, strongest: Finding, metrics: list[str]) -> Finding:
         """Where the same two groups' rates of selection show the disparity too, a reader grasps that best."""
         pair = _pair(strongest)
-        confirmed = (it for key in metrics for it in self._ranked[key][: self._confirmed.get(key, 0)])
+        confirmed = (it for key in metrics for it in self._ranked(key)[: self._confirmed.get(key, 0)])
         plain = (it for it in confirmed if it.measure == "selection_rate" and _can_lead(it))
         same = (it for it in plain if _pair(it) == pair)
         return next(same, strongest)
@@ -115,7 +117,7 @@ class Concluder:
         if verdict != "disparity" and self._result.membership:
             return "One cannot be ruled out, since the probabilities say too little about who is in some group."
         few = f"figures that rest on fewer than {FEWEST_PEOPLE} people"
-        rest = worst(it.verdict for key in metrics for it in self._ranked[key] if _can_lead(it))
+        rest = worst(it.verdict for key in metrics for it in self._ranked(key) if _can_lead(it))
         others = "Every other gap is within tolerance." if rest == "within_tolerance" else "No other gap is confirmed."
         if verdict == "disparity":
             return f"Only in {few}. {others}"
@@ -129,7 +131,7 @@ class Concluder:
             return "No group is beyond the tolerance on these metrics."
         if all_alike(self._result):
             return "Everyone is treated alike in these rows."
-        unsettled = [it for key in metrics for it in self._ranked[key] if it.verdict == "inconclusive"]
+        unsettled = [it for key in metrics for it in self._ranked(key) if it.verdict == "inconclusive"]
         single = {(*it.attributes, *it.group): it for it in unsettled if len(it.attributes) == 1}.values()
         if lay and lay.has_victim and 0 < len(single) <= 3:
             whom = listed(name_group(it.attributes, it.group) for it in single)
@@ -150,10 +152,10 @@ class Concluder:
 
     def _unconfirmed(self, metrics: list[str], lead: Finding) -> str:
         """Groups that are as far out as a disparity on the lead's measure, but with too few people to confirm it."""
-        found = (it for it in self._suspects[lead.metric] if (it.measure, it.class_) == (lead.measure, lead.class_))
+        found = (it for it in self._suspects(lead.metric) if (it.measure, it.class_) == (lead.measure, lead.class_))
         found = (it for it in found if _place(it) == _place(lead))
         told = {
-            (*it.attributes, *it.group) for key in metrics for it in self._ranked[key][: self._confirmed.get(key, 0)]
+            (*it.attributes, *it.group) for key in metrics for it in self._ranked(key)[: self._confirmed.get(key, 0)]
         }
         others = (it for it in found if (*it.attributes, *it.group) not in told and not it.better_off)
         names = dict.fromkeys(name_group(it.attributes, it.group) for it in others)

@@ -14,7 +14,7 @@ from evenhand.analyses.parity.pending import with_pending
 from evenhand.analyses.parity.regression import amount_measures, compare_amounts, tolerance_unit
 from evenhand.analyses.parity.result import Finding, GroupValues, Scope, Segment, count
 from evenhand.analyses.parity.severity import counts
-from evenhand.analyses.parity.splits import Split, distinct_rows, make_splits
+from evenhand.analyses.parity.splits import Split, distinct_rows, make_splits, segment_of
 from evenhand.analyses.parity.stacked import compare_stacked
 from evenhand.analyses.parity.strata import disagree, strata_to_test
 from evenhand.core.comparison import placed
@@ -29,8 +29,7 @@ from evenhand.stats.estimate import Verdict, worst
 from evenhand.stats.measures import Measure
 from evenhand.wording import listed
 
-MAX_SEGMENTS = 500
-MAX_SCOPED_GROUPS = 20_000
+MAX_SCOPED_GROUPS = 50_000
 
 
 @dataclass(frozen=True)
@@ -211,16 +210,15 @@ class Scopes:
         return replace(decided, splits=[with_pending(own, everyone, self.funnel) for own, everyone in pairs])
 
     def _check_size(self, base: Slice) -> None:
-        options = base.options
-        segments = len(
-            distinct_rows([it.codes(base.tally.keys[group_key(it.name)]) for it in self._columns(options.by)])[0]
-        )
+        options, stages = base.options, len(self.funnel.stages if self.funnel else ())
+        segment = segment_of(base.tally, self._columns(options.by))
         classes = 1 if base.coded is None or base.coded.outcomes.favourable else len(base.coded.outcomes.classes)
-        groups = sum(map(len, base.splits)) * classes * (1 + len(self.funnel.stages if self.funnel else ()))
-        if segments > (most := min(MAX_SEGMENTS, max(MAX_SCOPED_GROUPS // groups, 2))):
+        groups = sum(len(np.unique(segment * len(it) + it.member)) for it in base.splits) * classes * (1 + stages)
+        if groups > MAX_SCOPED_GROUPS and segment.max() > 1:
             raise InputError(
-                f"{listed(options.by)} ({opt('by')}) makes {segments:,} segments, and the limit here is {most:,}. Use "
-                f"a coarser column, pool values with {opt('merge')}, or audit some at a time with {opt('where')}."
+                f"The {segment.max() + 1:,} segments of {listed(options.by)} ({opt('by')}) hold {groups:,} groups in "
+                f"all, and the limit is {MAX_SCOPED_GROUPS:,}. Use a coarser column, audit fewer sensitive columns at "
+                f"once, or audit some segments at a time with {opt('where')}."
             )
 
 

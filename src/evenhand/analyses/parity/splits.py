@@ -10,7 +10,7 @@ import pandas as pd
 
 from evenhand.analyses.parity.options import ParityOptions
 from evenhand.data.grouping import group_key
-from evenhand.data.groups import Attribute
+from evenhand.data.groups import MAX_SEGMENTS, Attribute
 from evenhand.data.people import ALONE, count_people
 from evenhand.data.tally import Tally
 from evenhand.data.values import Value, describe_group
@@ -144,6 +144,18 @@ def distinct_rows(codes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     for column in codes:
         _, first, joint = np.unique(joint * (column.max() + 1) + column, return_index=True, return_inverse=True)
     return np.column_stack([column[first] for column in codes]), joint
+
+
+def segment_of(tally: Tally, columns: Sequence[Attribute]) -> np.ndarray:
+    """Each entry's combination of the columns' values, of which there may be only so many."""
+    segments, member = distinct_rows([it.codes(tally.keys[group_key(it.name)]) for it in columns])
+    if len(segments) > MAX_SEGMENTS + 1:  # The blanks make one.
+        raise InputError(
+            f"{listed(it.name for it in columns)} combine into {len(segments):,} segments, and the limit is "
+            f"{MAX_SEGMENTS:,}. Use coarser columns, pool values with {opt('merge')}, or audit some at a time with "
+            f"{opt('where')}."
+        )
+    return member
 
 
 def _allowed_references(

@@ -113,7 +113,9 @@ def _arising(result: ParityResult, lead: Finding) -> list[str]:
 
 def _other_way(result: ParityResult, metrics: Sequence[str], lead: Finding) -> list[str]:
     """Lest a list of disparities be read as all against one group."""
-    found = (it for it in deciding_findings(result) if it.metric in metrics and it.verdict == "disparity")
+    segments = [it for it in result.segments if verdict_on(it, metrics) == "disparity"]
+    deciding = deciding_findings(result.model_copy(update={"segments": segments}))
+    found = (it for it in deciding if it.metric in metrics and it.verdict == "disparity")
     reverse = (
         it for it in found if (it.attributes, it.measure, it.class_) == (lead.attributes, lead.measure, lead.class_)
     )

@@ -13,6 +13,7 @@ def prepare_decider(subject: Subject) -> Decider:
     if subject.kind == "text":
         raise InputError(f"No surrogate is trained on text, so this needs the model. Pass it with {opt('model')}.")
     if subject.stand_in is None:
+        _ = subject.attributes  # Too many groups are refused before torch is loaded.
         from evenhand.core.surrogate.table import stand_in
 
         subject.stand_in = stand_in(subject)

@@ -11,8 +11,15 @@ for (const select of document.querySelectorAll(".choice > label select")) {
   );
 }
 
-byId("save-json").addEventListener("click", ({ target }) =>
-  save(`${target.dataset.name}.json`, byId("result").textContent + "\n", "application/json"),
+async function resultFile() {
+  const { type, textContent } = byId("result");
+  if (type !== "application/gzip") return textContent + "\n";
+  const packed = new Blob([fromBase64(textContent)]).stream();
+  return new Response(packed.pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+byId("save-json").addEventListener("click", async ({ target }) =>
+  save(`${target.dataset.name}.json`, await resultFile(), "application/json"),
 );
 byId("save-workbook").addEventListener("click", ({ target }) =>
   save(
