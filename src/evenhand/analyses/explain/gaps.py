@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from evenhand.analyses.explain.masker import Pool, pooled_count
 from evenhand.analyses.explain.options import ExplainOptions
 from evenhand.analyses.explain.permutation import walk
 from evenhand.analyses.explain.result import Contribution, Gap, GapSide
 from evenhand.analyses.explain.sentences import BY_LABEL, prominence
-from evenhand.analyses.explain.setting import Setting, spread
+from evenhand.analyses.explain.setting import Setting, own_inputs, spread
 from evenhand.core.decisions import DecisionReader, decide_rows
 from evenhand.core.focus import pair_of
 from evenhand.core.subject import Subject
@@ -23,7 +24,6 @@ from evenhand.spelling import opt
 from evenhand.stats.estimate import STEADY_SIZE, Estimate
 from evenhand.stats.intervals import Bounds, difference
 from evenhand.stats.repeats import among, clustered_bounds
-from evenhand.variants.substitutions import find_substitution
 from evenhand.wording import listed
 
 MOST_GROUPS = 20
@@ -67,7 +67,7 @@ def split_gaps(
     merits = -outputs if _low_is_good(setting, options) else outputs
     decides = subject.focus is not None and decider.outcomes is not None and decider.outcomes.favourable
     favoured = decider.favoured(decider.predict(inputs)) if decides else merits
-    most = options.gap_rows or int(np.clip(70_000 // len(setting.domain.features), 500, 5000))
+    most = options.gap_rows or int(np.clip(70_000 // len(setting.features), 500, 5000))
     divisions = sorted(_divisions(subject, rows), key=lambda it: it.pair is None)
     alpha = 0.05 / sum(math.comb(min(len(it.attribute.groups), MOST_GROUPS), 2) for it in divisions)
     gaps: list[Gap] = []
@@ -194,19 +194,16 @@ def _blank_parts(
     names = [it.name for it in division.parts]
     copies = {it.column: it for it in giveaways if it.kind == "attribute" and it.of in names}
     own = {name for name, it in copies.items() if it.exact}
-    for attribute in division.parts:
-        try:
-            own.update(find_substitution(subject, attribute, setting.output.decider.features).columns)
-        except InputError:  # It is one level of a one-hot block, which is explained as a whole.
-            own.add(attribute.name)
+    own.update(name for it in division.parts for name in own_inputs(subject, it, setting.output.decider.features))
     return [
         Contribution(
             name=feature.name,
             contribution=0,
-            direct=subject.surrogate is None and not own.isdisjoint(feature.columns),
+            direct=subject.surrogate is None and not isinstance(feature, Pool) and not own.isdisjoint(feature.columns),
             restates=copies[feature.name].of if feature.name in copies else None,
+            pooled=pooled_count(feature),
         )
-        for feature in setting.domain.features
+        for feature in setting.features
     ]
 
 
@@ -224,7 +221,7 @@ def _gap(
         group=attribute.groups[pair[0]],
         reference=attribute.groups[pair[1]],
         total=real(sum(part.contribution for part in parts)),
-        features=sorted(parts, key=lambda part: -abs(part.contribution)),
+        features=sorted(parts, key=lambda part: (part.pooled, -abs(part.contribution))),
         all_rows=Estimate.of(*(real(float(it)) for it in difference(group.bounds, reference.bounds))),
         group_rows=group.side,
         reference_rows=reference.side,

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.analyses.explain.masker import Masker
-from evenhand.data.domain import Feature, Quantity
+from evenhand.analyses.explain.masker import Masker, Pool
+from evenhand.data.domain import Quantity
 from evenhand.errors import require
 
 POOR_FIT = 0.5
@@ -40,7 +40,8 @@ def fit_locally(masker: Masker, donors: int, row: int, seed: int) -> LocalFit:
     lime = require("lime.lime_base", "explain")
     pool = np.append(np.arange(donors), row)
     terms = [
-        _terms(feature, codes) for feature, codes in zip(masker.domain.features, masker.coded[pool].T, strict=True)
+        _terms(True, _pooled_effects(masker, pool)) if isinstance(it, Pool) else _terms(isinstance(it, Quantity), codes)
+        for it, codes in zip(masker.features, masker.coded[pool].T, strict=True)
     ]
     sizes = [each.shape[1] for each in terms]
     random = np.random.default_rng(seed)
@@ -63,9 +64,16 @@ def fit_locally(masker: Masker, donors: int, row: int, seed: int) -> LocalFit:
     return LocalFit(weights, float(r2), float(prediction[0]))
 
 
-def _terms(feature: Feature, codes: np.ndarray) -> np.ndarray:
+def _pooled_effects(masker: Masker, donors: np.ndarray) -> np.ndarray:
+    """A pool as one number: the output for the last row, with each donor's pooled features."""
+    mixed = np.full((len(donors), masker.width), donors[-1])
+    mixed[:, -1] = donors
+    return masker(mixed)
+
+
+def _terms(numeric: bool, codes: np.ndarray) -> np.ndarray:
     """A feature's columns in the local model, centred on the donors. The last of `codes` is the explained row's."""
-    if isinstance(feature, Quantity):
+    if numeric:
         known = np.isfinite(codes)
         seen = codes[known] if known.any() else np.zeros(1)
         scaled = np.where(known, (codes - seen.mean()) / (seen.std() or 1), 0)

@@ -9,26 +9,60 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.explain.output import Output
-from evenhand.data.domain import Domain
+from evenhand.data.domain import Domain, Feature
 
 _CELLS_A_BATCH = 1 << 20
+# Each column of a frame costs pandas a fixed time, which only a long batch repays.
+_FEWEST_FRAME_ROWS, _MOST_FRAME_CELLS = 4096, 1 << 23
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The lesser features of a wide table, which move as one."""
+
+    members: list[Feature]
+
+    @property
+    def name(self) -> str:
+        return f"{len(self.members):,} lesser features together"
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for feature in self.members for column in feature.columns]
+
+    def encode(self, rows: pd.DataFrame) -> np.ndarray:
+        """Equal only for rows that agree in every member."""
+        return (pd.util.hash_pandas_object(rows[self.columns], index=False, categorize=False).to_numpy() >> 11) * 1.0
+
+
+def pooled_count(feature: Feature | Pool) -> int:
+    return len(feature.members) if isinstance(feature, Pool) else 0
 
 
 @dataclass(frozen=True)
 class Masker:
-    """A mixed row is a list of donors: for each feature, the position in `rows` of the row that gives its value."""
+    """A mixed row is a list of donors: for each feature, the position in `rows` of the row that gives its value.
+
+    A `pool` counts as one feature, and comes last.
+    """
 
     output: Output
     domain: Domain
     rows: pd.DataFrame
+    pool: Pool | None = None
+
+    @cached_property
+    def features(self) -> list[Feature | Pool]:
+        pooled = {it.name for it in self.pool.members} if self.pool else set()
+        return [*(it for it in self.domain.features if it.name not in pooled), *filter(None, [self.pool])]
 
     @property
     def width(self) -> int:
-        return len(self.domain.features)
+        return len(self.features)
 
     @cached_property
     def coded(self) -> np.ndarray:
-        return self.domain.encode(self.rows)
+        return np.column_stack([feature.encode(self.rows) for feature in self.features])
 
     @cached_property
     def own(self) -> np.ndarray:
@@ -44,7 +78,8 @@ class Masker:
     def batch_rows(self) -> int:
         model = self.output.decider.model
         width = self._encoded.shape[1] if model.takes_matrix else len(self.rows.columns)
-        return min(model.batch_rows, max(256, _CELLS_A_BATCH // width))
+        fewest = 256 if model.takes_matrix else min(_FEWEST_FRAME_ROWS, _MOST_FRAME_CELLS // width)
+        return min(model.batch_rows, max(fewest, _CELLS_A_BATCH // width))
 
     def __call__(self, donors: np.ndarray) -> np.ndarray:
         """The output for each mixed row."""
@@ -84,7 +119,14 @@ class Masker:
 
     def frame(self, donors: np.ndarray) -> pd.DataFrame:
         by_feature = np.ascontiguousarray(donors.T)
-        return pd.DataFrame({name: cells.take(by_feature[feature]) for name, feature, cells in self._cells})
+        if self.pool is None:
+            return pd.DataFrame({name: cells.take(by_feature[feature]) for name, feature, cells in self._cells})
+        mixed = self.rows.take(by_feature[-1])
+        mixed.index = pd.RangeIndex(len(mixed))
+        for place, (_, feature, cells) in enumerate(self._cells):
+            if feature < self.width - 1:
+                mixed.isetitem(place, cells.take(by_feature[feature]))
+        return mixed
 
     @cached_property
     def _cells(self) -> list[tuple[str, int, Any]]:
@@ -100,7 +142,7 @@ class Masker:
 
     @cached_property
     def _owners(self) -> dict[str, int]:
-        return {name: position for position, feature in enumerate(self.domain.features) for name in feature.columns}
+        return {name: position for position, feature in enumerate(self.features) for name in feature.columns}
 
     @cached_property
     def _encoded(self) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.explain.local import fit_locally
+from evenhand.analyses.explain.masker import Pool, pooled_count
 from evenhand.analyses.explain.result import GlobalLime, GlobalShap, Importance, Swarm
 from evenhand.analyses.explain.rows import cells
 from evenhand.analyses.explain.setting import Setting, spread
@@ -17,8 +18,8 @@ _SWARM_BINS = 60
 
 
 def global_shap(setting: Setting, count: int | None) -> GlobalShap:
-    features, random = setting.domain.features, np.random.default_rng(setting.seed)
-    count = count or int(np.clip(4500 // len(features), 30, 300))
+    features, random = setting.features, np.random.default_rng(setting.seed)
+    count = count or int(np.clip(4500 // len(setting.domain.features), 30, 300))
     chosen = spread(setting.pool_outputs, count, random)
     rows, background = setting.pool.iloc[chosen], len(setting.background)
     masker = setting.masker(setting.background, rows)
@@ -26,9 +27,10 @@ def global_shap(setting: Setting, count: int | None) -> GlobalShap:
     plotted = spread(masker.own[background:], _PLOTTED_ROWS, random)
     if setting.pool_clusters is not None:  # A point is a person, so that a bin of several hides each of them.
         plotted = plotted[~pd.Series(setting.pool_clusters[chosen[plotted]]).duplicated()]
-    leading = np.argsort(-np.abs(values).mean(axis=0), kind="stable")[:_PLOTTED_FEATURES]
+    order = np.argsort(-np.abs(values).mean(axis=0), kind="stable")
+    leading = [(it, at) for at in order if not isinstance(it := features[at], Pool)][:_PLOTTED_FEATURES]
     return GlobalShap(
-        features=_ranked(setting.domain.names, values),
+        features=_ranked(features, values),
         explainer=explainer,
         noise=round(noise, 4),
         base_value=masker.own[:background].mean(),
@@ -36,7 +38,7 @@ def global_shap(setting: Setting, count: int | None) -> GlobalShap:
         background=background,
         background_rows=sorted(setting.background.index),
         plotted_rows=rows.index[plotted].tolist(),
-        swarms=[_swarm(features[at], rows.iloc[plotted], values[plotted, at], np.ptp(values)) for at in leading],
+        swarms=[_swarm(it, rows.iloc[plotted], values[plotted, at], np.ptp(values)) for it, at in leading],
     )
 
 
@@ -46,18 +48,19 @@ def global_lime(setting: Setting, count: int) -> GlobalLime:
     fits = [fit_locally(masker, len(setting.pool), row, setting.seed) for row in rows]
     judged = [fit.r2 for fit in fits if fit.r2 is not None]
     return GlobalLime(
-        features=_ranked(setting.domain.names, np.array([fit.weights for fit in fits])),
+        features=_ranked(masker.features, np.array([fit.weights for fit in fits])),
         n=len(fits),
         mean_r2=float(np.mean(judged)) if judged else None,
         poor_fits=sum(fit.poor for fit in fits),
     )
 
 
-def _ranked(names: list[str], values: np.ndarray) -> list[Importance]:
+def _ranked(features: list[Feature | Pool], values: np.ndarray) -> list[Importance]:
     found = [
-        Importance(name=name, mean_abs=mean) for name, mean in zip(names, np.abs(values).mean(axis=0), strict=True)
+        Importance(name=it.name, mean_abs=mean, pooled=pooled_count(it))
+        for it, mean in zip(features, np.abs(values).mean(axis=0), strict=True)
     ]
-    return sorted(found, key=lambda feature: -feature.mean_abs)
+    return sorted(found, key=lambda feature: (feature.pooled, -feature.mean_abs))
 
 
 def _swarm(feature: Feature, rows: pd.DataFrame, values: np.ndarray, extent: float) -> Swarm:

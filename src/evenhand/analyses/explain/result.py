@@ -14,11 +14,13 @@ from evenhand.data.values import Value
 from evenhand.stats.estimate import Estimate
 
 _NOISE = "The mean error that random orders leave in a SHAP value, as a share of the values' mean size."
+_POOLED = "In a wide table, how many lesser features this last entry stands for."
 
 
 class Importance(Record):
     name: str
     mean_abs: float
+    pooled: int = Field(default=0, description=_POOLED)
 
 
 class Swarm(Record):
@@ -70,6 +72,7 @@ class Contribution(Record):
     contribution: float
     direct: bool = Field(description="The user's own model takes the attribute, or an encoding of it, as this feature.")
     restates: str | None = Field(default=None, description="The attribute that it is in another form, or nearly so.")
+    pooled: int = Field(default=0, description=_POOLED)
 
 
 class GapSide(Record):

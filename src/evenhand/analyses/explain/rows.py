@@ -50,11 +50,12 @@ def explain_one(subject: Subject, setting: Setting, row: pd.DataFrame, edits: Ma
     if row.index[0] not in subject.sample.rows.index:
         known = pd.concat([subject.sample.rows[row.columns], row])
         setting = replace(setting, domain=Domain.of(known, list(subject.blocks.values())))
-    domain, original = setting.domain, row
+    setting, domain, original = setting.also_leading(edits), setting.domain, row
     row, notes = edit_row(row, domain, edits)
     notes += _left_behind(setting, edits)
     background = len(setting.background)
     masker = setting.masker(setting.background, row)
+    names = [feature.name for feature in masker.features]
     values, explainer, noise = shapley_values(masker, background, _COALITIONS, setting.seed)
     local = fit_locally(setting.masker(setting.pool, row), len(setting.pool), len(setting.pool), setting.seed)
     if local.poor:
@@ -65,16 +66,16 @@ def explain_one(subject: Subject, setting: Setting, row: pd.DataFrame, edits: Ma
     large = _LARGE * np.abs(values[0]).max()
     opposed = (values[0] * local.weights < 0) & (np.abs(values[0] - local.weights) > large)
     if opposed.any() and not local.poor:
-        names = listed(np.array(domain.names)[opposed])
-        notes.append(f"For row {row.index[0]}, LIME and SHAP disagree on the direction of {names}. Rely on SHAP.")
+        these = listed(np.array(names)[opposed])
+        notes.append(f"For row {row.index[0]}, LIME and SHAP disagree on the direction of {these}. Rely on SHAP.")
     shown = {feature.name: cells(feature, row)[0] for feature in domain.features}
     return RowExplanation(
         row=int(row.index[0]),
         log_odds=masker.own[-1],
         base_value=masker.own[:-1].mean(),
         score=setting.output.scores(row)[0],
-        shap=dict(zip(domain.names, values[0], strict=True)),
-        lime=dict(zip(domain.names, local.weights, strict=True)),
+        shap=dict(zip(names, values[0], strict=True)),
+        lime=dict(zip(names, local.weights, strict=True)),
         lime_r2=local.r2,
         lime_prediction=local.prediction,
         lime_poor=local.poor,

@@ -29,8 +29,11 @@ def run(subject: Subject, options: ExplainOptions) -> ExplainResult:
     with progress.span(0, 0.3):
         setting = Setting.of(subject, options)
     progress(0.3, "Explaining single rows")
+    setting = setting.also_leading(options.set)
     asked = options.row or ([0] if options.set else [])
-    people = fetch_rows(subject, asked or _examples(setting), setting.output.decider.features)
+    # An audit that holds no person would only discard the examples.
+    examples = _examples(setting) if getattr(subject.options, "rows", True) else []
+    people = fetch_rows(subject, asked or examples, setting.output.decider.features)
     rows = [explain_one(subject, setting, people.iloc[[at]], options.set) for at in range(len(people))]
     giveaways = find_giveaways(subject, subject.sample, subject.features, own_model=subject.surrogate is None)
     with progress.span(0.4, 0.65):
@@ -80,6 +83,12 @@ def _method_notes(shap: GlobalShap, lime: GlobalLime, gaps: list[Gap]) -> list[s
     if capped := [side.measured for side in sides if side.measured < side.rows]:
         notes.append(
             f"A gap is split on at most {counted(capped[0], 'row')} of each group, spread evenly over its outputs."
+        )
+    if pooled := shap.features[-1].pooled:
+        chosen = len(shap.features) - 1
+        notes.append(
+            f"Of {chosen + pooled:,} features, a first screening chose {chosen:,} for their effect on the model or "
+            "their part in a gap. The rest are explained as one, so totals still add up."
         )
     if lime.poor_fits:
         notes.append(

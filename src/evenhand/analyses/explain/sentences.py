@@ -74,8 +74,13 @@ def _followed(result: ExplainResult) -> Gap | None:
     return next((gap for gap in leading_gaps(result.gap) if gap.focus or result.focus is None), None)
 
 
+def by_size(gap: Gap) -> list[Contribution]:
+    """With any pool in its place among them."""
+    return sorted(gap.features, key=lambda it: -abs(it.contribution))
+
+
 def _carrying(gap: Gap) -> list[Contribution]:
-    widening = [it for it in gap.features if it.contribution * gap.total > 0]
+    widening = [it for it in by_size(gap) if it.contribution * gap.total > 0]
     whole = sum(it.contribution for it in widening)
     return [it for it in widening if it.contribution / whole >= _MINOR][:3]
 
@@ -84,7 +89,7 @@ def _through(gap: Gap, what: str) -> str:
     if not (parts := _carrying(gap)):
         return f"the {what} is spread thinly over many inputs"
     names = listed(_named(it) for it in parts)
-    against = [it for it in gap.features if it.contribution * gap.total < 0]
+    against = [it for it in by_size(gap) if it.contribution * gap.total < 0]
     share = sum(it.contribution for it in parts) / gap.total
     if -sum(it.contribution for it in against) / gap.total > _OFFSET:
         return f"the {what} is widened most by {names}, and narrowed most by {_named(against[0])}"
@@ -132,7 +137,7 @@ def gap_sentence(gap: Gap, outcome: str | None) -> str:
     )
     rows = counted(held, "row") if measured == held else f"{measured:,} of {held:,} rows"
     rows += f" recorded as {gap.among}" if gap.among else ""
-    largest = abs(gap.features[0].contribution)
+    largest = abs(by_size(gap)[0].contribution)
     if not gap.total:
         why = "the features' effects cancel" if largest else "no feature separates them"
         return f"The {measure} is the same for {group} and {reference} ({rows}): {why}."
@@ -140,26 +145,34 @@ def gap_sentence(gap: Gap, outcome: str | None) -> str:
     size = f"For {group}, the {measure} is {number(abs(gap.total))} {side} than for {reference} ({rows})"
     if not least_size(gap) and not gap.of_surrogate:
         size += ", which chance could explain"
-    named = {
-        f"{_named(part)} ({signed(part.contribution)})": part.contribution * gap.total
-        for part in gap.features
-        if abs(part.contribution) >= _MINOR * largest
-    }
-    carry = [name for name, direction in named.items() if direction >= 0][:3]
-    against = [name for name, direction in named.items() if direction <= -_NOTABLE * largest * abs(gap.total) < 0][:1]
-    most = f"{listed(carry)} {'carries' if len(carry) == 1 else 'carry'} the most"
-    clauses = [f"it leans most on {listed(carry)}" if gap.of_surrogate else most] if carry else []
-    clauses += [f"{name} works the other way" for name in against]
+    named = [it for it in by_size(gap) if abs(it.contribution) >= _MINOR * largest]
+    carry = [it for it in named if it.contribution * gap.total >= 0][:3]
+    against = [it for it in named if it.contribution * gap.total <= -_NOTABLE * largest * abs(gap.total) < 0][:1]
+
+    def doing(parts: list[Contribution], singular: str = "", plural: str = "") -> str:
+        names = listed(f"{_named(it)} ({signed(it.contribution)})" for it in parts)
+        return f"{names} {singular if len(parts) == 1 and not parts[0].pooled else plural}".strip()
+
+    most = f"it leans most on {doing(carry)}" if gap.of_surrogate else f"{doing(carry, 'carries', 'carry')} the most"
+    clauses = [most] * bool(carry) + [f"{doing(against, 'works', 'work')} the other way"] * bool(against)
     return f"{size}: {', and '.join(clauses)}."
 
 
 def importance_sentence(shap: GlobalShap, outcome: str | None) -> str:
     measure = f"the log-odds of {outcome}" if outcome else "the prediction"
-    largest = shap.features[0].mean_abs
+    largest = max(it.mean_abs for it in shap.features)
     if largest < _NOTHING:
         return f"No feature moves {measure}: the model gives every row tried the same output."
-    named = [f"{it.name} ({number(it.mean_abs)})" for it in shap.features[:3] if it.mean_abs >= _MINOR * largest]
-    return f"On average, {listed(named)} {'moves' if len(named) == 1 else 'move'} {measure} most."
+    singles = [it for it in shap.features if not it.pooled][:3]
+    named = [f"{it.name} ({number(it.mean_abs)})" for it in singles if it.mean_abs >= _MINOR * singles[0].mean_abs]
+    pools = [it for it in shap.features if it.pooled and it.mean_abs >= _MINOR * largest]
+    rest = "".join(f" The {it.name} move it by {number(it.mean_abs)}." for it in pools)
+    return f"On average, {listed(named)} {'moves' if len(named) == 1 else 'move'} {measure} most.{rest}"
+
+
+def named_value(row: RowExplanation, name: str) -> str:
+    """A pool has no one value."""
+    return f"{name} = {show(row.values[name])}" if name in row.values else name
 
 
 def row_sentence(row: RowExplanation, outcome: str | None) -> str:
@@ -169,7 +182,7 @@ def row_sentence(row: RowExplanation, outcome: str | None) -> str:
     before = "" if row.unedited_score is None else f" (unedited: {written(row.unedited_score)})"
     leading = sorted(row.shap.items(), key=lambda item: -abs(item[1]))[:3]
     named = [
-        f"{name} = {show(row.values[name])} ({signed(value)})"
+        f"{named_value(row, name)} ({signed(value)})"
         for name, value in leading
         if abs(value) >= max(_MINOR * abs(leading[0][1]), _NOTHING)
     ]

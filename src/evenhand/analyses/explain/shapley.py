@@ -62,13 +62,17 @@ def _linear(masker: Masker, background: int) -> np.ndarray | None:
     shap, matrix = require("shap", "explain"), masker.rows.to_numpy(dtype=float)
     independent = shap.maskers.Independent(matrix[:background], max_samples=background)
     pieces = shap.LinearExplainer((weights, 0.0), independent).shap_values(matrix[background:])
-    places = [masker.rows.columns.get_indexer(feature.columns) for feature in masker.domain.features]
+    return _by_feature(masker, pieces)
+
+
+def _by_feature(masker: Masker, pieces: np.ndarray) -> np.ndarray:
+    places = [masker.rows.columns.get_indexer(feature.columns) for feature in masker.features]
     return np.column_stack([pieces[:, place].sum(axis=1) for place in places])
 
 
 def _tree(masker: Masker, background: int) -> np.ndarray | None:
     # shap rounds thresholds to single precision, so a value that lies on one must be rounded alike.
-    shap, matrix = require("shap", "explain"), masker.coded.astype(np.float32).astype(float)
+    shap, matrix = require("shap", "explain"), masker.domain.encode(masker.rows).astype(np.float32).astype(float)
     independent = shap.maskers.Independent(matrix[:background], max_samples=background)
     try:
         with warnings.catch_warnings():
@@ -79,4 +83,4 @@ def _tree(masker: Masker, background: int) -> np.ndarray | None:
             values = np.asarray(explainer.shap_values(matrix[background:], check_additivity=False))
     except Exception:  # shap cannot read every loss, split or release of these libraries, and fails in many ways.
         return None
-    return values if values.shape == matrix[background:].shape else None
+    return _by_feature(masker, values) if values.shape == matrix[background:].shape else None

@@ -1,11 +1,12 @@
 """The search for the subgroup whose loss most surely exceeds the rest's: a beam of conjunctions, then a polish."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from evenhand.analyses.scan.conditions import Menu
+from evenhand.analyses.scan.conditions import CoarseMenus, Menu
 from evenhand.deadline import check_time
 
 MOST_CONDITIONS = 3
@@ -14,6 +15,8 @@ _BEAM = 24
 _POLISHED = 4
 # A level that leads to the worst slice need not look the worst alone.
 _LEVELS_KEPT = 4
+# With more columns than the first, each rule is tried coarsely on all, and then in full on the best few.
+_WIDE, _SHORTLIST = 60, 16
 
 # Pairs of a menu's position and a choice on it, in order of position.
 Rule = tuple[tuple[int, int], ...]
@@ -70,10 +73,10 @@ class Search:
         check_time()
         rows, spent, used = self._rows(parent), self._cost(parent), dict(parent)
         loss, found = self.loss[rows], {}
-        for position, menu in enumerate(self.menus):
+        for position in self._shortlist(rows) if len(self.menus) > _WIDE else range(len(self.menus)):
             if position in used:
                 continue
-            bins = self.bins[position][rows] + 1
+            menu, bins = self.menus[position], self.bins[position][rows] + 1
             counts, sums = (np.bincount(bins, weights, menu.size + 1).cumsum() for weights in (None, loss))
             counts, sums = counts[menu.stops] - counts[menu.starts], sums[menu.stops] - sums[menu.starts]
             whole_group = not parent and (menu.levels or len(menu.lows) == 2)
@@ -85,6 +88,21 @@ class Search:
                 for at in np.argsort(-merits, kind="stable")[:_LEVELS_KEPT] if menu.levels else [merits.argmax()]:
                     found[tuple(sorted([*parent, (position, int(choices[at]))]))] = float(merits[at])
         return {rule: merit for rule, merit in found.items() if merit > -np.inf}
+
+    @cached_property
+    def _coarse(self) -> CoarseMenus:
+        return CoarseMenus.of(self.menus, self.bins)
+
+    def _shortlist(self, rows: np.ndarray) -> list[int]:
+        """The menus with the best coarse choices among these rows, in order of position."""
+        coarse = self._coarse
+        counts, sums = coarse.totals(rows, self.loss[rows])
+        sized = (counts >= self.fewest) & (counts < len(rows))
+        self.searched += int(np.count_nonzero(sized))
+        choices = np.flatnonzero(sized & (sums * len(self.loss) > self._total * counts))
+        merits = np.full(len(counts), -np.inf)
+        merits[choices] = self._evidence(counts[choices], sums[choices]) - coarse.costs[choices]
+        return sorted(np.argsort(-np.maximum.reduceat(merits, coarse.firsts), kind="stable")[:_SHORTLIST].tolist())
 
     @property
     def _most(self) -> int:

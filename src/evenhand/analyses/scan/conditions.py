@@ -1,7 +1,7 @@
 """The conditions that a slice may put on a column: one level, a blank, or a range of numbers."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from evenhand.data.values import Value, show
 _MOST_LEVELS = 500
 _MOST_VALUES = 80
 _QUANTILES = 50
+_COARSE_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,13 @@ class Menu:
         costs = np.where(inner, _cost(columns * max(inner.sum(), count)), _cost(columns * count))
         return cls(column.name, bins, count + 1, starts, stops, costs, [], lows, highs)
 
+    @cached_property
+    def coarse(self) -> np.ndarray:
+        """Choices near which any other lies: every level, tail and narrow range, and ranges between deciles."""
+        starts, stops, step = self.starts, self.stops, -(-self.size // _COARSE_STEPS)
+        tail, narrow = (starts == 0) | (stops >= self.size - 1), stops - starts == 2
+        return np.flatnonzero(bool(self.levels) | tail | narrow | ((starts % step == 0) & (stops % step == 0)))
+
     def holds(self, choice: int) -> np.ndarray:
         return (self.bins >= self.starts[choice]) & (self.bins < self.stops[choice])
 
@@ -75,6 +83,37 @@ class Menu:
             low=_shortest(self.highs[first - 1], low) if first else None,
             high=-_shortest(-self.lows[last + 1], -high) + 0.0 if last + 1 < len(self.lows) else None,
         )
+
+
+@dataclass(frozen=True)
+class CoarseMenus:
+    """Every menu's coarse choices end to end, to be scored at once. Menu m's begin at `firsts[m]`."""
+
+    bins: np.ndarray
+    size: int
+    starts: np.ndarray
+    stops: np.ndarray
+    costs: np.ndarray
+    firsts: np.ndarray
+
+    @classmethod
+    def of(cls, menus: list[Menu], bins: list[np.ndarray]) -> "CoarseMenus":
+        *offsets, size = np.cumsum([0, *(menu.size for menu in menus)]).tolist()
+        placed = list(zip(menus, offsets, strict=True))
+        return cls(
+            np.column_stack([(it + offset + 1).astype(np.int32) for it, offset in zip(bins, offsets, strict=True)]),
+            size,
+            np.concatenate([menu.starts[menu.coarse] + offset for menu, offset in placed]),
+            np.concatenate([menu.stops[menu.coarse] + offset for menu, offset in placed]),
+            np.concatenate([menu.costs[menu.coarse] for menu in menus]),
+            np.cumsum([0, *(len(menu.coarse) for menu in menus[:-1])]),
+        )
+
+    def totals(self, rows: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
+        """For each choice, how many of the rows it holds, and the sum of their values."""
+        bins, spread = self.bins[rows].ravel(), np.repeat(values, self.bins.shape[1])
+        running = (np.bincount(bins, weights, self.size + 1).cumsum() for weights in (None, spread))
+        return [it[self.stops] - it[self.starts] for it in running]
 
 
 def describe(condition: Condition) -> str:

@@ -1,15 +1,18 @@
 """explain, as tables and charts."""
 
+from collections.abc import Sequence
+
 from evenhand.analyses.explain.result import (
     Contribution,
     ExplainResult,
     FeatureBins,
     Gap,
     GlobalShap,
+    Importance,
     RowExplanation,
     Swarm,
 )
-from evenhand.analyses.explain.sentences import gap_sentence, leading_gaps, row_sentence
+from evenhand.analyses.explain.sentences import by_size, gap_sentence, leading_gaps, named_value, row_sentence
 from evenhand.data.values import describe_group, show
 from evenhand.report.blocks import (
     Bars,
@@ -95,7 +98,7 @@ def _gap(gap: Gap, result: ExplainResult, most: int = _MOST_BARS) -> Bars:
     most += len(gap.features) == most + 1  # A lone one needs no pool.
     parts = [(Label(it.name, detail=_role(it)), it.contribution) for it in gap.features[:most]]
     if rest := gap.features[most:]:
-        parts.append((Label(f"The other {len(rest):,}"), sum(part.contribution for part in rest)))
+        parts.append((Label(f"The other {_count(rest):,}"), sum(part.contribution for part in rest)))
     labels, values = zip(*parts, (Label("Total", muted=True), gap.total), strict=True)
     said = gap_sentence(gap, result.outcome)
     caption = joined(
@@ -107,6 +110,10 @@ def _gap(gap: Gap, result: ExplainResult, most: int = _MOST_BARS) -> Bars:
     title = "What the surrogate leans on" if result.surrogate else "What carries the gap"
     axis, series = f"Part of the gap in the {_unit(result)}", [Series("Contribution", values)]
     return Bars(f"{title}: {_pair(gap)}", labels, series, axis, _effect(result), caption=caption)
+
+
+def _count(parts: Sequence[Contribution | Importance]) -> int:
+    return sum(it.pooled or 1 for it in parts)
 
 
 def _role(part: Contribution) -> str:
@@ -124,7 +131,16 @@ def _gap_table(result: ExplainResult) -> Table:
         group, reference = gap.group_rows, gap.reference_rows
         scores = group.mean_score, reference.mean_score
         measured = group.measured + reference.measured
-        rows.append([_pair(gap), *scores, measured, gap.total, gap.all_rows, gap.features[0].name])
+        rows.append(
+            [
+                _pair(gap),
+                *scores,
+                measured,
+                gap.total,
+                gap.all_rows,
+                by_size(gap)[0].name,
+            ]
+        )
     caption = f"Gaps are in the {_unit(result)}. The total is what was split, on the rows measured; beside it is "
     caption += f"the same gap on all of the groups' rows{'' if result.surrogate else ', with its interval'}."
     return Table("Every gap", columns, rows, caption)
@@ -136,7 +152,7 @@ def _importance(result: ExplainResult, most: int = _MOST_BARS) -> Bars:
     caption = joined(
         f"SHAP over {result.shap.n:,} rows, and LIME over {result.lime.n:,}, "
         f"whose mean local fit is {written(result.lime.mean_r2, 'percent')}.",
-        top(len(leading), len(result.shap.features), "features"),
+        top(_count(leading), _count(result.shap.features), "features"),
     )
     axis = f"Mean size of the effect on the {_unit(result)}"
     return Bars("Feature importance", [it.name for it in leading], series, axis, _effect(result), caption=caption)
@@ -226,7 +242,7 @@ def _heatmap(shap: GlobalShap) -> Heatmap:
 def _row(row: RowExplanation, result: ExplainResult) -> list[Block]:
     names = sorted(row.shap, key=lambda name: -abs(row.shap[name]))[:_MOST_BARS]
     series = [Series("SHAP", [row.shap[name] for name in names]), Series("LIME", [row.lime[name] for name in names])]
-    labels = [Label(describe_group([it], [row.values[it]]), detail="edited" * (it in row.edits)) for it in names]
+    labels = [Label(named_value(row, it), detail="edited" * (it in row.edits)) for it in names]
     caption = f"{row_sentence(row, result.outcome)} LIME's local fit is {written(row.lime_r2, 'percent')}."
     chart = Bars(f"Row {row.row}", labels, series, f"Effect on the {_unit(result)}", _effect(result), caption=caption)
     return [chart, *map(Text, row.notes)]
