@@ -46,8 +46,8 @@ def test_awkward_text_stays_text_and_long_exhibits_say_that_they_are_cut(portal)
     text = show(portal, *specimen.blocks())
     assert all(it in text for it in specimen.AWKWARD)
     assert portal.page.evaluate("window.ran") is None
-    assert f"These are 25 of {specimen.MANY} rows." in text
-    assert "These are 25 of 70 bars." in text
+    assert f"These are the leading 25 of {specimen.MANY} rows." in text
+    assert "These are the leading 25 of 70 bars." in text
 
 
 def test_a_bar_and_its_interval_are_drawn_to_scale(portal):
@@ -72,7 +72,7 @@ def test_print_keeps_a_short_table_with_its_heading_and_repeats_a_long_ones_titl
     def table(name, rows):
         return Table(f"Title-{name}", {f"Head-{name}": "text"}, [[f"{name}-{at}"] for at in range(rows)])
 
-    show(portal, *(it for n in "abcdefg" for it in (Heading(f"Part-{n}"), table(n, 9))), table("z", 90))
+    show(portal, *(it for n in "abcdefg" for it in (Heading(f"Part-{n}"), table(n, 9))), table("z", 60))
     portal.pdf(tmp_path / "report.pdf")
     pages = [
         it.split() for it in subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], text=True).split("\f")
@@ -81,7 +81,7 @@ def test_print_keeps_a_short_table_with_its_heading_and_repeats_a_long_ones_titl
     holding = [page for page in pages if any(word.startswith("z-") for word in page)]
     assert len(holding) > 1
     assert all("Head-z" in page for page in holding)
-    assert {f"z-{at}" for at in range(90)} <= {word for page in holding for word in page}
+    assert {f"z-{at}" for at in range(60)} <= {word for page in holding for word in page}
 
 
 def test_the_portals_dark_background_is_not_printed(portal):

@@ -77,7 +77,7 @@ class _Exhibits:
 
     def add_table(self, table: Table, place: list[str]) -> tuple[int, Table]:
         """The table's number, and the table as the page holds it."""
-        shown = foremost_first(table) if len(table.rows) > ROWS_AT_FIRST else table
+        shown = foremost_first(table) if len(table.rows) > SHEET else table
         shown = shortened(shown, _MOST_ROWS, _MOST_ROWS, _IN_WORKBOOK)
         self.tables.append((": ".join(place), replace(table, title=table.title or place[0])))
         self.on_page.append(replace(shown, title=table.title or place[0]))

@@ -8,7 +8,7 @@ from evenhand.report.blocks import Bars, Block, Choice, written
 from evenhand.report.charts import estimate
 from evenhand.report.outline import describe_surrogate, heading
 from evenhand.report.pages import render
-from evenhand.report.shortening import FOREMOST, shortened
+from evenhand.report.shortening import SCREEN, shortened
 from evenhand.report.views.conclusion import CAUTIONS
 
 _MOST_BARS = 20
@@ -40,7 +40,7 @@ def display_html(result: Result) -> str:
         verdict=None if surrogate else getattr(result, "verdict", None),
         answers=answers,
         surrogate=describe_surrogate(surrogate, result.analysis) if surrogate else "",
-        table=None if conclusion else shortened(replace(view.summary(result), caption=""), FOREMOST),
+        table=None if conclusion else shortened(replace(view.summary(result), caption=""), SCREEN),
         chart=chart,
         bars=_bars(chart) if chart else [],
     )

@@ -14,6 +14,8 @@ from evenhand.report.blocks import Bars, Block, Choice, Heatmap, Label, Plot, Po
 SHEET, FOREMOST = 60, 25
 # A table in the HTML report shows so many rows until the reader asks for more.
 ROWS_AT_FIRST = 20
+# On a screen with no way to show more.
+SCREEN = 40
 IN_JSON = "The result's JSON has them all."
 
 _MOST_ALTERNATIVES = 40
@@ -62,7 +64,7 @@ def left_out(shown: int, count: int, what: str, disparities: int, where: str = I
     """A caption's sentences, if a list was cut short."""
     if shown >= count:
         return ""
-    return f"These are {shown:,} of {count:,} {what}.{more_disparities(disparities)} {where}".strip()
+    return f"These are the leading {shown:,} of {count:,} {what}.{more_disparities(disparities)} {where}".strip()
 
 
 def more_disparities(count: int) -> str:

@@ -13,13 +13,12 @@ from rich.text import Text
 from evenhand.analyses.parity.result import ParityResult
 from evenhand.core.result import Provenance, Result
 from evenhand.report.blocks import Prose, Table, written
-from evenhand.report.shortening import shortened
+from evenhand.report.shortening import SCREEN, shortened
 from evenhand.report.view import further_tables, summary
 from evenhand.report.views import ll144
 from evenhand.report.views.conclusion import CAUTIONS
 from evenhand.wording import printable
 
-_MOST_ROWS = 40
 _PIPED_WIDTH = 160
 _VERDICT_STYLES = {"disparity": "bold red", "inconclusive": "yellow", "within_tolerance": "green"}
 
@@ -82,7 +81,7 @@ def _print_list(console: Console, title: str, items: Sequence[str], style: str =
         _say(console, f"- {item}", style)
 
 
-def _print_table(console: Console, table: Table, room: int = _MOST_ROWS) -> None:
+def _print_table(console: Console, table: Table, room: int = SCREEN) -> None:
     shown = shortened(replace(table, caption=""), room)
     for position, columns in enumerate(_panels(shown, console.width) if shown.rows else ()):
         console.print(_grid(shown, columns, titled=not position))

@@ -12,7 +12,7 @@ from evenhand.analyses.parity.severity import severity, worst_findings
 from evenhand.data.groups import FEWEST_PEOPLE
 from evenhand.data.values import show
 from evenhand.report.blocks import Bars, Block, Choice, Format, Heading, Label, Series, Table, Text, named, written
-from evenhand.report.shortening import FOREMOST, ROWS_AT_FIRST, SHEET, left_out, shortened
+from evenhand.report.shortening import ROWS_AT_FIRST, SCREEN, SHEET, left_out, shortened
 from evenhand.report.views import parity_names as names
 from evenhand.report.views.ll144 import impact_blocks
 from evenhand.report.views.parity_adjusted import adjusted_tables
@@ -35,7 +35,7 @@ _GROUPS, _BARS, _FINDINGS = 14, 6, 5
 
 def summary(result: ParityResult) -> Table:
     """A row for each group, with its verdict on each metric that decides."""
-    groups = _worst_first(result.groups, _ranked(result, result.findings), FOREMOST)
+    groups = _worst_first(result.groups, _ranked(result, result.findings), SCREEN)
     table = _outcomes(result, groups)
     columns, rows = dict(table.columns), [list(row) for row in table.rows]
     if result.task == "regression":

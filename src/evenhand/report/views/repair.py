@@ -207,6 +207,7 @@ def _trade_off(result: RepairResult) -> Plot:
     """Against a gap in an audit, the gap is that of the comparison followed."""
     cost, key = "agreement" if result.before.accuracy is None else "accuracy", TARGET_FIGURES[result.target]
     focus = result.focus if result.target != "flips" and all(it.focus for it in result.candidates) else None
+    focus = focus if focus and focus.before.gap.value is not None else None  # Of many groups, few may be held out.
     ratio = focus.form == "ratio" if focus else result.target == "disparate_impact"
 
     def gap(figures: Figures) -> float | None:
