@@ -1,9 +1,12 @@
 """Parity's speed, on adult.csv resampled to 1,000,000 rows, by race, with a synthetic prediction column.
 
-The peers get the same columns. fairlearn's MetricFrame computes the same nine rates, without intervals. The bare floor
-factorizes the three columns and counts their combinations. Commands are timed as whole processes.
+Both sides of a comparison get the same rounds, in turns. fairlearn's MetricFrame computes the same nine rates, without
+intervals, from arrays of codes and with one-line numpy metrics, which are far quicker than its own. The bare floor
+factorizes the three columns and counts their combinations. Commands are timed as whole processes, from compiled files.
+pandas reads the same three columns, is told their types, maps the file and looks for no blanks.
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -13,14 +16,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from fairlearn import metrics
-from sklearn.metrics import precision_score
+from fairlearn.metrics import MetricFrame
 
 import evenhand
 from benchmarks.harness import DATA, Figure, best_times
 
 ROWS = 1_000_000
 COMMAND = [sys.executable, "-m", "evenhand"]
+_TYPES = {"race": "category", "income": "int8", "prediction": "bool"}
+_READ = f"import sys, pandas; pandas.read_csv(sys.argv[1], usecols={list(_TYPES)}, dtype={_TYPES}, %s)"
 
 
 def resampled_adult(rows: int, seed: int = 0) -> pd.DataFrame:
@@ -35,45 +39,57 @@ def _bare(table: pd.DataFrame) -> np.ndarray:
     return np.bincount(4 * groups + 2 * labels + predictions)
 
 
+def _share(hits: np.ndarray, among: np.ndarray) -> float:
+    return np.count_nonzero(hits & among) / np.count_nonzero(among)
+
+
 def _fairlearn(table: pd.DataFrame) -> pd.DataFrame:
-    npv = partial(precision_score, pos_label=0)
     rates = {
-        "selection_rate": metrics.selection_rate,
-        "tpr": metrics.true_positive_rate,
-        "tnr": metrics.true_negative_rate,
-        "fpr": metrics.false_positive_rate,
-        "fnr": metrics.false_negative_rate,
-        "ppv": precision_score,
-        "npv": npv,
-        "fdr": lambda labels, predictions: 1 - precision_score(labels, predictions),
-        "for": lambda labels, predictions: 1 - npv(labels, predictions),
+        "selection_rate": lambda _, said: np.count_nonzero(said) / len(said),
+        "tpr": lambda true, said: _share(said, true),
+        "tnr": lambda true, said: _share(~said, ~true),
+        "fpr": lambda true, said: _share(said, ~true),
+        "fnr": lambda true, said: _share(~said, true),
+        "ppv": lambda true, said: _share(true, said),
+        "npv": lambda true, said: _share(~true, ~said),
+        "fdr": lambda true, said: _share(~true, said),
+        "for": lambda true, said: _share(true, ~said),
     }
-    frame = metrics.MetricFrame(
-        metrics=rates, y_true=table.income, y_pred=table.prediction, sensitive_features=table.race
-    )
-    return frame.by_group
+    true, said, groups = table.income.to_numpy(bool), table.prediction.to_numpy(bool), pd.factorize(table.race)[0]
+    return MetricFrame(metrics=rates, y_true=true, y_pred=said, sensitive_features=groups).by_group
 
 
 def _process(*command: object) -> partial:
     return partial(subprocess.run, [str(word) for word in command], check=True, capture_output=True)
 
 
+def _command(path: Path, rows: int, target: float, rounds: int) -> Iterator[Figure]:
+    flags = ["--sensitive", "race", "--label", "income", "--prediction", "prediction"]
+    settings = "na_filter=False, memory_map=True", "engine='pyarrow'"
+    peers = (_process(sys.executable, "-c", _READ % it, path) for it in settings)
+    own, plain, arrow = best_times(_process(*COMMAND, "parity", path, *flags), *peers, rounds=rounds)
+    name = f"The command on {rows:,} rows, over read_csv"
+    yield Figure(f"{name} with usecols", own / plain, at_most=target, detail=f"{own:.2f} s, {plain:.2f} s")
+    yield Figure(f"{name} with usecols and pyarrow", own / arrow, detail=f"{own:.2f} s, {arrow:.2f} s")
+
+
 def measure() -> Iterator[Figure]:
     table = resampled_adult(ROWS)
     ours = partial(evenhand.parity, table, sensitive="race", label="income", prediction="prediction")
+    own, peer = best_times(ours, partial(_fairlearn, table))
+    yield Figure("Times as fast as fairlearn", peer / own, at_least=300, detail=f"{own * 1000:.0f} ms, {peer:.2f} s")
     own, bare = best_times(ours, partial(_bare, table), rounds=15)
-    (peer,) = best_times(partial(_fairlearn, table), rounds=1)
-    yield Figure("Times as fast as fairlearn", peer / own, at_least=300, detail=f"{own * 1000:.0f} ms, {peer:.1f} s")
     yield Figure(
         "Over factorize and bincount", own / bare, at_most=1.5, detail=f"{own * 1000:.0f} ms, {bare * 1000:.0f} ms"
     )
 
+    compileall.compile_dir(Path(evenhand.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "adult.csv"
-        table.to_csv(path, index=False)
-        flags = ["--sensitive", "race", "--label", "income", "--prediction", "prediction"]
-        reading = _process(sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path)
-        own, bare = best_times(_process(*COMMAND, "parity", path, *flags), reading)
-    yield Figure("The command, over pandas.read_csv", own / bare, at_most=1, detail=f"{own:.2f} s, {bare:.2f} s")
+        table.to_csv(path := Path(folder) / "adult.csv", index=False)
+        yield from _command(path, ROWS, target=1, rounds=7)
+        rows = path.read_bytes().partition(b"\n")[2]
+        with path.open("ab") as file:
+            file.writelines([rows] * 9)
+        yield from _command(path, 10 * ROWS, target=0.6, rounds=3)
     own, bare = best_times(_process(*COMMAND, "--help"), _process(sys.executable, "-c", "import pandas"))
     yield Figure("--help, over importing pandas", own / bare, at_most=1, detail=f"{own:.2f} s, {bare:.2f} s")

@@ -56,6 +56,8 @@ def points(gap: float, tolerance: float = 0.1, signed: bool = True) -> str:
 
 def _decimals(value: float, fewest: int, low: float, high: float) -> int:
     """The fewest decimals, or as many more as keep a value on its own side of the tolerance."""
+    if min(abs(value - low), abs(value - high)) > 10.0**-fewest:
+        return fewest
 
     def within(figure: float) -> bool:
         return low - 1e-10 <= figure <= high + 1e-10

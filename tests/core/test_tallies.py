@@ -54,3 +54,12 @@ def test_a_sample_is_uniform_and_the_same_however_the_table_is_cut():
     assert np.bincount(first.rows.x // 5000) == pytest.approx([500] * 4, abs=70)
     assert not first.rows.equals(draw_sample(InParts(table, 999), ["x"], 2000, seed=4).rows)
     assert "2,000 of the 20,000" in first.notes[0]
+
+
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_a_long_column_of_few_objects_is_tallied_by_value(kind):
+    twin = "".join(["a", "b"])
+    cells = pd.Series(np.array(["ab", twin, "c", None, float("nan")], dtype=object)[np.arange(50_000) % 5], dtype=kind)
+    tally = Tally.of({"cell": cells})
+    found = dict(zip(pd.Series(tally.keys["cell"]).fillna("blank"), tally.weights, strict=True))
+    assert found == {"ab": 20_000, "c": 10_000, "blank": 20_000}

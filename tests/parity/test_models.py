@@ -149,6 +149,6 @@ def test_parity_loads_no_heavy_library_and_help_not_even_pandas(tmp_path):
     script = (
         "import sys; from evenhand.cli import main; main([]); assert 'pandas' not in sys.modules; "
         "assert main(['parity', 'book.csv', '--sensitive', 'sex', '--prediction', 'approved']) == 0; "
-        "assert not {'torch', 'shap', 'sklearn'} & sys.modules.keys()"
+        "assert not {'torch', 'shap', 'sklearn', 'scipy.stats'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)

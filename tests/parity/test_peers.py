@@ -86,6 +86,18 @@ def test_fishers_test_matches_scipy():
             assert ours == pytest.approx(expected, rel=1e-6)
 
 
+def test_fishers_test_matches_scipy_in_ties_and_far_tails():
+    tables = [(a, m, c, n) for m in (1, 2, 6) for n in (1, 6, 7) for a in range(m + 1) for c in range(n + 1)]
+    for size in (40, 3000, 10**6):
+        step = int(size**0.5)
+        tables += [(size // 2 + k * step // 3, size, size // 2, size) for k in (0, 1, 4, 9)]
+        tables += [(k, size, 0, 50 * size) for k in (1, 5, 40)]
+    tables += [(500_000 + k, 10**6, 500_000, 10**6) for k in (1, 2, 20_000, 25_000, 90_000)]
+    for a, m, c, n in tables:
+        expected = stats.fisher_exact([[a, m - a], [c, n - c]]).pvalue
+        assert fisher_exact(a, m, c, n) == pytest.approx(expected, rel=1e-6, abs=1e-300), (a, m, c, n)
+
+
 def test_mantel_haenszel_matches_statsmodels():
     table = random_table(2, rows=400)
     (odds,) = evenhand.parity(table, sensitive="b", prediction="p", given="a", reference={"b": 0}).odds_ratios

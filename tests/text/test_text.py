@@ -277,7 +277,7 @@ def test_the_command_shows_texts_only_with_rows_and_its_cases_replay(biased, com
     joblib.dump(biased, model := tmp_path / "model.joblib")
     audit = ["audit", tmp_path / "letters.csv", "--model", model, "--text", "letter", "--sensitive", "sex"]
     cases = tmp_path / "cases.csv"
-    monkeypatch.setattr("evenhand.aiverify.outputs.write_result_zip", lambda *_, **__: None)  # slow, and not read here
+    monkeypatch.setattr("evenhand.aiverify.results.write_result_zip", lambda *_, **__: None)  # slow, and not read here
     assert command(*audit, "--out", tmp_path / "passed", "--cases", cases)[0] == 0
     assert command(*audit, "--out", tmp_path / "kept", "--rows")[0] == 0
     for name in ("report.html", "audit.json"):

@@ -6,13 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from evenhand.aiverify.results import write_result_zip
 from evenhand.core.option_types import describe_options
 from evenhand.core.options import Options
 from evenhand.core.output_files import OutputFile, check_outputs, inputs_of
 from evenhand.core.progress import tell
-from evenhand.core.provenance import record
-from evenhand.core.redaction import without_people
 from evenhand.core.result import Same
 from evenhand.core.subject import Subject
 from evenhand.files import Staging, replacing, together, write_text
@@ -89,6 +86,8 @@ def spare_complete_files(staging: Staging) -> None:
 
 def write_report(path: Path, result: Same, subject: Subject) -> Same:
     """Write one analysis's report, which holds no person unless `rows` is set. The result gains its provenance."""
+    from evenhand.core.provenance import record
+    from evenhand.core.redaction import without_people
     from evenhand.report.html import render_ll144, render_report  # only the audit's algorithm installs its libraries
 
     result, rows = result.model_copy(update={"provenance": record(subject)}), getattr(subject.options, "rows", False)
@@ -100,6 +99,7 @@ def write_report(path: Path, result: Same, subject: Subject) -> Same:
 
 
 def write_audit(folder: Path, audit: Any, options: Any) -> None:
+    from evenhand.aiverify.results import write_result_zip
     from evenhand.report.html import render_report  # only the audit's algorithm installs its libraries
 
     report, origin, private = render_report(audit), audit.provenance, options.rows

@@ -1,6 +1,8 @@
 """The command line. A command is a module here with `configure(parser, name)` and `run(arguments) -> exit status`."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -37,13 +39,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return exit_status(lambda: _dispatch(sys.argv[1:] if argv is None else list(argv)), as_flag)
+        return exit_status(lambda: _dispatch(sys.argv[1:] if argv is None else list(argv), argv is None), as_flag)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
 
 
-def _dispatch(argv: list[str]) -> int:
+def _start(argv: list[str]) -> None:
+    """A search for garbage among libraries, as they load and at exit, only takes time."""
+    gc.disable()
+    atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # spares a search of every installed package
+    if argv[:1] in (["parity"], ["monitor"]):
+        importlib.import_module("evenhand.data.reading.head_start").begin(argv[1:])
+
+
+def _dispatch(argv: list[str], own_process: bool) -> int:
+    if own_process:
+        _start(argv)
     parser = _CommandParser(prog="evenhand", description="Audit a machine-learning model for unfair treatment.")
     parser.add_argument("--version", action="version", version=f"evenhand {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
@@ -58,4 +71,7 @@ def _dispatch(argv: list[str]) -> int:
     if command is None:
         parser.print_help()
         return 0
+    if own_process:
+        gc.freeze()
+        gc.enable()
     return command.run(arguments)

@@ -18,7 +18,11 @@ from evenhand.spelling import as_flag, opt
 SOURCE = resources.files("evenhand.core") / "tree.json"
 
 
-class ContextQuestion(BaseModel):
+class _Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class ContextQuestion(_Part):
     """A free-text question about the decision."""
 
     key: str
@@ -27,7 +31,7 @@ class ContextQuestion(BaseModel):
     example: str
 
 
-class Option(BaseModel):
+class Option(_Part):
     """An answer, which leads to the `next` question or to a `metric`."""
 
     key: str
@@ -36,14 +40,14 @@ class Option(BaseModel):
     metric: str | None = None
 
 
-class Question(BaseModel):
+class Question(_Part):
     text: str
     help: str
     many: bool
     options: list[Option]
 
 
-class Leaf(BaseModel):
+class Leaf(_Part):
     """A leaf. It takes the benefit as the positive class; `mirror` measures the same when the other class is."""
 
     name: str
@@ -51,7 +55,7 @@ class Leaf(BaseModel):
     mirror: str
 
 
-class Tree(BaseModel):
+class Tree(_Part):
     context: list[ContextQuestion]
     start: str
     questions: dict[str, Question]
@@ -117,7 +121,7 @@ class TreeChoice(Record):
     outcome_name: str | None
 
 
-class _Block(BaseModel):
+class _Block(_Part):
     """What the input block keeps, and `evenhand tree --json` prints."""
 
     model_config = ConfigDict(extra="allow")

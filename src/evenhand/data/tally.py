@@ -11,6 +11,7 @@ from evenhand.errors import InputError
 
 _DENSE_CELLS = 1 << 20
 _DENSE_RANGE = 256
+_GLANCE = 4096
 
 
 class TooManyValues(Exception):
@@ -97,7 +98,7 @@ def _factorize(cells: Any) -> tuple[np.ndarray, np.ndarray]:
             codes = np.subtract(values, low, dtype=np.intp) if low else values
             return codes, np.arange(low, high + 1).astype(values.dtype)
     try:
-        codes, distinct = pd.factorize(cells)
+        codes, distinct = _codes(cells)
     except (TypeError, NotImplementedError) as error:
         raise InputError(
             f"Column '{getattr(cells, 'name', '')}' holds lists or records. Give each row one plain value."
@@ -109,11 +110,32 @@ def _factorize(cells: Any) -> tuple[np.ndarray, np.ndarray]:
     return codes, levels
 
 
+def _codes(cells: Any) -> tuple[np.ndarray, Any]:
+    """As `pd.factorize`, but with no hashing of what is coded already, or of one object again and again."""
+    if isinstance(cells.dtype, pd.CategoricalDtype) and len(cells.dtype.categories) < 127:
+        return pd.Categorical(cells).codes, cells.dtype.categories.astype(object)
+    if cells.dtype != object or len(cells) < 8 * _GLANCE:
+        return pd.factorize(cells)
+    values = np.asarray(cells)
+    if 4 * len(pd.unique(_addresses(values[:_GLANCE]))) > _GLANCE:
+        return pd.factorize(cells)
+    objects, distinct = pd.factorize(_addresses(values), size_hint=_GLANCE)
+    examples = np.empty(len(distinct), np.intp)
+    examples[objects] = np.arange(len(objects))
+    codes, distinct = pd.factorize(cells.take(examples))
+    return objects if len(distinct) == len(examples) else codes[objects], distinct
+
+
+def _addresses(objects: np.ndarray) -> np.ndarray:
+    return np.frombuffer(objects.tobytes(), np.intp)
+
+
 def _combine(coded: list[tuple[np.ndarray, int]]) -> tuple[np.ndarray, int, Any]:
     """One cell number for each row, the number of cells, and a function from cells back to each key's codes."""
     shape = [max(size, 1) for _, size in coded]
     dense = np.prod(shape, dtype=float) <= _DENSE_CELLS
-    cells, size = coded[0][0].astype(np.intp), shape[0]
+    narrow = dense and np.prod(shape) < 2**15
+    cells, size = coded[0][0].astype(np.int16 if narrow else np.intp), shape[0]
     for (codes, _), width in zip(coded[1:], shape[1:], strict=True):
         cells *= width
         cells += codes
@@ -122,7 +144,7 @@ def _combine(coded: list[tuple[np.ndarray, int]]) -> tuple[np.ndarray, int, Any]
             cells, distinct = pd.factorize(cells)
             size = len(distinct)
     if dense:
-        return cells, size, lambda used: np.unravel_index(used, shape)
+        return cells.astype(np.intp, copy=False), size, lambda used: np.unravel_index(used, shape)
     example = np.zeros(size, dtype=np.intp)
     example[cells] = np.arange(len(cells))
     return cells, size, lambda used: [codes[example[used]] for codes, _ in coded]

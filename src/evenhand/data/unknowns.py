@@ -25,7 +25,7 @@ _WITHHELD = (
 )
 # A phrase may have a code before it, or another beside it.
 _MISSING_CELL, _UNKNOWN_CELL = (
-    re.compile(rf"(\d+ )?({phrases})( (or )?({phrases}|invalid))*")
+    rf"(\d+ )?({phrases})( (or )?({phrases}|invalid))*"
     for phrases in ("|".join(_MISSING), "|".join(_MISSING + _WITHHELD))
 )
 # HR systems add the country whose form was filled in, as in Not Declared (United Kingdom).
@@ -42,8 +42,8 @@ def says_unknown(cell: Any) -> bool:
     return _says(cell, _UNKNOWN_CELL)
 
 
-def _says(cell: Any, phrases: re.Pattern[str]) -> bool:
+def _says(cell: Any, phrases: str) -> bool:
     if not isinstance(cell, str) or not (text := cell.strip().casefold()):
         return False
     readings = (" ".join(re.findall(r"[^\W_]+", it)) for it in {text, _QUALIFIERS.sub("", text)})
-    return not text.strip("?-\u2013\u2014") or any(map(phrases.fullmatch, readings))
+    return not text.strip("?-\u2013\u2014") or any(re.fullmatch(phrases, it) for it in readings)

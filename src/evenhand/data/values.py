@@ -74,7 +74,7 @@ def sort_key(value: Value) -> tuple[bool, Any]:
 
 
 def describe_group(attributes: Iterable[str], group: Iterable[Value | None]) -> str:
-    return ", ".join(f"{name} = {show(value)}" for name, value in zip(attributes, group, strict=True))
+    return ", ".join([f"{name} = {show(value)}" for name, value in zip(attributes, group, strict=True)])
 
 
 def name_group(attributes: Iterable[str], group: Iterable[Value | None]) -> str:

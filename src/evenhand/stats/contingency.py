@@ -9,18 +9,29 @@ from evenhand.stats.estimate import Estimate
 from evenhand.stats.intervals import divide
 
 _LEAST_EXPECTED = 2
+_MOST_VARIANCE = 2.0**28
 
 
 def fisher_exact(hits: int, size: int, other_hits: int, other_size: int) -> float:
     """The two-sided p-value: the chance of a table with these margins that is no likelier than this one."""
-    from scipy import stats  # slow to import
-
-    table = np.array([[hits, size - hits], [other_hits, other_size - other_hits]])
-    # scipy multiplies the first row's total by the first column's, in 64 bits.
-    table = table[np.argsort(table.sum(axis=1))][:, np.argsort(table.sum(axis=0))]
-    if int(table[0].sum()) * int(table[:, 0].sum()) > 2**62:
-        return float(stats.chi2_contingency(table.astype(float)).pvalue)  # With billions in each margin, they agree.
-    return float(stats.fisher_exact(table).pvalue)
+    total, both = size + other_size, hits + other_hits
+    if not 0 < both < total or not size or not other_size:
+        return 1.0
+    mean = size * both / total
+    variance = size * other_size * both * (total - both) / total**3
+    if variance > _MOST_VARIANCE:  # With billions in each margin, Yates's test agrees.
+        return float(special.chdtrc(1, max(abs(hits - mean) - 0.5, 0) ** 2 / variance))
+    reach = 40 * variance**0.5 + 400  # Any table further out has a chance that rounds to 0.
+    low, high = max(0, both - other_size, int(mean - reach)), min(size, both, int(mean + reach))
+    if not low <= hits <= high:
+        return 0.0
+    # Each table's chance follows from its neighbour's. Importing scipy.stats would take longer than most runs.
+    x = np.arange(low, high, dtype=float)
+    steps = np.log((size - x) * (both - x) / ((x + 1) * (other_size - both + x + 1)))
+    mode = np.count_nonzero(steps > 0)
+    logs = np.concatenate([-np.cumsum(steps[:mode][::-1])[::-1], [0], np.cumsum(steps[mode:])])
+    chances = np.exp(logs)
+    return float(chances[logs <= logs[hits - low] * (1 - 1e-12) + 1e-11].sum() / chances.sum())
 
 
 class CommonOdds(NamedTuple):

@@ -18,7 +18,7 @@ STEADY_SIZE = 30
 class Estimate(BaseModel):
     """A value and its interval. Each is null where it is undefined."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     value: float | None = None
     low: float | None = None

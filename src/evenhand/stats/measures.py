@@ -19,12 +19,36 @@ class Level:
 
     def bounds(self, alpha: float, growth: np.ndarray | float = 1.0) -> Bounds:
         """`growth` asks what they would be with that many times the rows."""
+        if isinstance(growth, np.ndarray) or growth != 1:
+            return self._bounds(alpha, growth)
+        if (key := np.asarray(alpha).tobytes()) not in self._known:
+            self._known[key] = self._bounds(alpha, 1.0)
+        return self._known[key]
+
+    @cached_property
+    def _known(self) -> dict[bytes, Bounds]:
+        return {}
+
+    def _bounds(self, alpha: float, growth: np.ndarray | float) -> Bounds:
         if self.variance is None:
             return rate_bounds(self.value, self.size * growth, alpha)
         return mean_bounds(self.value, self.variance, self.size * growth, alpha)
 
     def take(self, groups: np.ndarray) -> "Level":
         return Level(self.value[groups], self.size[groups], None if self.variance is None else self.variance[groups])
+
+
+@dataclass(frozen=True, kw_only=True)
+class _References(Level):
+    """Each group's reference among `everyone`, whose bounds serve again. The two always have the same alpha."""
+
+    everyone: Level
+    places: np.ndarray
+
+    def bounds(self, alpha: float, growth: np.ndarray | float = 1.0) -> Bounds:
+        if isinstance(growth, np.ndarray) or growth != 1:
+            return self._bounds(alpha, growth)
+        return Bounds(*(it[self.places] for it in self.everyone.bounds(alpha)))
 
 
 @dataclass(frozen=True)
@@ -63,7 +87,8 @@ class Measure:
         """Each group's figure and the reference's, over the strata they share. With one, references may differ."""
         beside_each = np.full(len(self.totals), reference)
         if self.totals.shape[1] == 1:
-            return self.standardised, self.standardised.take(beside_each)
+            own, theirs = self.standardised, self.standardised.take(beside_each)
+            return own, _References(theirs.value, theirs.size, theirs.variance, everyone=own, places=beside_each)
         shared = (self.totals > 0) & (self.totals[reference] > 0)
         return self._level(slice(None), shared), self._level(beside_each, shared)
 
@@ -91,6 +116,8 @@ class Measure:
 
         Under survey weights, those with one row count by Kish's size.
         """
+        if used is True and group is None:
+            return self._everyone
         if group is not None and np.ndim(group):  # Stacked segments have one stratum, and a reference for each group.
             return self.people()[group]
         totals, squares = self.totals.copy(), self.squares.copy()
@@ -107,6 +134,10 @@ class Measure:
                 again = np.array([len(np.unique(own.unit[each[own.stratum]])) for each in kinds])[kind.ravel()]
         rows = slice(None) if group is None else group
         return again + np.nan_to_num(divide((totals[rows] * used).sum(axis=1) ** 2, (squares[rows] * used).sum(axis=1)))
+
+    @cached_property
+    def _everyone(self) -> np.ndarray:
+        return self.people(np.ones(self.totals.shape, bool))
 
     def _level(self, groups: np.ndarray | slice, used: np.ndarray) -> Level:
         weights = used * (self.totals.sum(axis=0) if self.mix is None else self.mix)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.analyses.parity.confusion import ClassSplit, Confusion, classes_at, find_targets
+from evenhand.analyses.parity.confusion import ClassSplit, Confusion, classes_at, estimates, find_targets
 from evenhand.analyses.parity.effect_sizes import add_selection_sizes
 from evenhand.analyses.parity.findings import Comparer, choose_metrics
 from evenhand.analyses.parity.options import ParityOptions
@@ -16,8 +16,8 @@ from evenhand.analyses.parity.toolbox import toolbox_results
 from evenhand.core.decisions import Coded
 from evenhand.errors import InputError
 from evenhand.spelling import opt
-from evenhand.stats.estimate import finite
-from evenhand.stats.intervals import divide
+from evenhand.stats.estimate import Estimate
+from evenhand.stats.measures import Measure
 from evenhand.wording import Caution, percent
 
 MAX_GROUP_CLASSES = 20_000
@@ -50,7 +50,7 @@ def compare_decisions(
     if brief:
         return fields
     results, cut_short = ([], []) if options.membership or options.verdicts_only else toolbox_results(splits[-1], coded)
-    accuracy = _accuracy(coded, splits[0].tally.weights)
+    quality = _accuracy(splits[0].as_one(), coded, options)
     named = targets[0] if outcomes.favourable else ClassSplit((), (), None)
     return (
         fields
@@ -58,7 +58,8 @@ def compare_decisions(
         | {
             "task": "binary" if outcomes.binary else "multiclass",
             "favourable_stated": bool(options.favourable),
-            "accuracy": accuracy,
+            "accuracy": quality.value,
+            "quality": quality,
             "positive": classes_at(outcomes, named.positive),
             "favourable": classes_at(outcomes, named.favourable),
             "favourable_outcome": outcomes.name(named.favourable) or None,
@@ -67,15 +68,20 @@ def compare_decisions(
             "predictor": who,
             "output_classes": outcomes.classes,
             "results": results,
-            "notes": [*coded.notes, *_notes(coded, accuracy, splits[0].tally.weights, splits[0].unit), *cut_short],
+            "notes": [*coded.notes, *_notes(coded, quality.value, splits[0].tally.weights, splits[0].unit), *cut_short],
         }
     )
 
 
-def _accuracy(coded: Coded, weights: np.ndarray) -> float | None:
+def _accuracy(everyone: Split, coded: Coded, options: ParityOptions) -> Estimate:
     if coded.labels is None:
-        return None
-    return finite(float(divide(weights @ (coded.decisions == coded.labels), weights @ (coded.labels >= 0))))
+        return Estimate()
+    tally, known, right = everyone.tally, coded.labels >= 0, coded.decisions == coded.labels
+    hits = tally.weights * right
+    cells = hits, tally.weights * known, tally.squares * known, tally.squares * right
+    sums, totals, squares, hit_squares = map(everyone.by_stratum, cells)
+    measure = Measure(sums, totals, squares, hit_squares, repeats=everyone.repeats(known, hits, hits))
+    return estimates(measure.standardised, options)[0]
 
 
 def _by_chance(coded: Coded, weights: np.ndarray) -> float:

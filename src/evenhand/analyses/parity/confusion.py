@@ -142,4 +142,6 @@ def plain_groups(split: Split, options: ParityOptions, people: dict[str, np.ndar
 
 def estimates(level: Level, options: ParityOptions) -> list[Estimate]:
     """Each group's own interval, uncorrected."""
-    return [Estimate.of(*ends) for ends in zip(*level.bounds(1 - options.confidence), strict=True)]
+    return [
+        Estimate.of(*ends) for ends in zip(*(it.tolist() for it in level.bounds(1 - options.confidence)), strict=True)
+    ]

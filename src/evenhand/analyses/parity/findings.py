@@ -1,5 +1,6 @@
 """Findings: every group against the reference on every metric, with intervals that hold for all of them at once."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -163,35 +164,45 @@ class Comparer:
         widest = np.argmax(
             [np.nan_to_num(np.abs(one.value - other.value), nan=-1) for one, other in gaps.levels], axis=0
         )
+        # As lists, since reading an array one number at a time is slow.
+        values = [[level.value.tolist() for level in pair] for pair in gaps.levels]
+        ahead = [
+            (self._merit(name, one.value) > self._merit(name, other.value)).tolist()
+            for name, (one, other) in zip(gaps.metric.measures, gaps.levels, strict=True)
+        ]
+        totals = {name: [it.tolist() for it in pair] for name, pair in denominators.items()}
+        columns = (it[rows].tolist() for it in (widest, verdicts, needed, sizes, reference_sizes, *bounds))
         found = []
-        for group in rows.tolist():
-            mine, theirs = (float(level.value[group]) for level in gaps.levels[widest[group]])
+        for group, wider, verdict, need, size, reference_size, gap, low, high in zip(
+            rows.tolist(), *columns, strict=True
+        ):
+            mine, theirs = values[wider][0][group], values[wider][1][group]
             # Rounded, so that 8 in 12 over 10 in 12 is 0.8 and not a hair less.
             quotient = round(mine / theirs, 14) if theirs else np.nan
-            measure = gaps.metric.measures[widest[group]]
-            merits = self._merit(measure, np.array([mine, theirs]))
+            measure = gaps.metric.measures[wider]
             finding = Finding(
                 **split.about(group),
                 class_=class_,
                 metric=gaps.metric.key,
                 reference=split.groups[references[group]],
-                value=finite(quotient if gaps.metric.form == "ratio" else bounds.value[group]),
-                low=finite(bounds.low[group]),
-                high=finite(bounds.high[group]),
+                value=finite(quotient if gaps.metric.form == "ratio" else gap),
+                low=finite(low),
+                high=finite(high),
                 tolerance=list(gaps.tolerance),
-                verdict=WORST_FIRST[verdicts[group]],
+                verdict=WORST_FIRST[verdict],
                 sentence="",
                 measure=measure,
                 group_value=finite(mine),
                 reference_value=finite(theirs),
-                n=count(sizes[group]),
-                reference_n=count(reference_sizes[group]),
-                denominator=count(denominators[measure][0][group]),
-                reference_denominator=count(denominators[measure][1][group]),
+                n=count(size),
+                reference_n=count(reference_size),
+                denominator=count(totals[measure][0][group]),
+                reference_denominator=count(totals[measure][1][group]),
                 **{key: round(it[group]) for key, it in behind[measure].items()},
                 ratio=finite(quotient) if min(mine, theirs) >= 0 else None,
-                better_off=bool(merits[0] > merits[1]),
-                rows_to_settle=None if np.isnan(needed[group]) else int(float(f"{needed[group] * 1.05:.2g}")),
+                better_off=ahead[wider][group],
+                rows_to_settle=None if math.isnan(need) else int(float(f"{need * 1.05:.2g}")),
+                by=[],
             )
             finding.sentence = finding_sentence(finding, context, split.pending is None)
             if 0 < compared[group] < (both := people[group] + people[references[group]]):

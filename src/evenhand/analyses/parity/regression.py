@@ -64,8 +64,11 @@ def compare_amounts(
         f"The tolerance for a difference of means is {options.difference_tolerance:g} standard deviations of the "
         f"{'labels' if labelled else 'predictions'}, which is {number(options.difference_tolerance * scale)}.",
     ]
-    error = finite(float(divide(tally.sums["absolute error"].sum(), tally.weights @ tally.keys["labelled"])))
-    fields = {"task": "regression", "mean_absolute_error": error, "predictor": context.predictor, **chosen}
+    fields = {"task": "regression", "predictor": context.predictor, "mean_absolute_error": None, **chosen}
+    if labelled and whole is None:
+        error = amount_measures(splits[0].as_one(), origin, labelled)["mean_absolute_error"]
+        (quality,) = estimates(error.standardised, options)
+        fields |= {"mean_absolute_error": quality.value, "quality": quality}
     fields["good_amounts"] = ("low" if low_is_good else "high") if options.favourable else None
     return fields | {"groups": groups, "findings": findings, "notes": notes}
 

@@ -12,7 +12,6 @@ from evenhand.analyses.parity.ll144 import impact_tables
 from evenhand.analyses.parity.metrics import METRICS
 from evenhand.analyses.parity.notes import absence_notes, method_notes, uncut_notes, undecided_notes
 from evenhand.analyses.parity.options import ParityOptions
-from evenhand.analyses.parity.quality import overall_quality
 from evenhand.analyses.parity.ranking import rank_scores, select_top, top_note, unfavourable_score_notes
 from evenhand.analyses.parity.result import Finding, ParityResult, Scores, count
 from evenhand.analyses.parity.row_outcomes import RowOutcomes
@@ -130,7 +129,6 @@ def _run(subject: Subject, options: ParityOptions, funnel: Funnel | None, presum
         n=count(tally.weights.sum()),
         person=subject.person,
         people=everyone_in(tally, options.sampled) if subject.person else None,
-        quality=overall_quality(splits[0], coded, options),
         threshold=reader.threshold,
         sensitive_feature=[*options.sensitive, *options.membership],
         top=top,

@@ -1,7 +1,7 @@
 """The ways that people are divided for comparison: by each attribute alone, and by all of them together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -63,6 +63,11 @@ class Split:
         allowed = self.allowed[groups] if self.allowed[groups].any() else self.known[groups]
         kept = [self.groups[it] for it in groups.tolist()]
         return Split(self.attributes, kept, tally, member, stratum, len(strata), allowed)
+
+    def as_one(self) -> "Split":
+        """Everyone in one group and one stratum."""
+        together = np.zeros_like(self.member)
+        return replace(self, groups=self.groups[:1], member=together, stratum=together, strata=1)
 
     def about(self, position: int) -> dict[str, Any]:
         return {"attributes": self.attributes, "group": self.groups[position]}

@@ -16,6 +16,7 @@ from evenhand.spelling import opt
 
 PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
 FEW_WORDS = 3  # up to this many distinct words among numbers look like a slip, and get a note
+_FEW_CELLS = 200
 
 
 class Distinct(NamedTuple):
@@ -65,7 +66,8 @@ class Column:
         return series
 
     def _distinct(self, cells: pa.ChunkedArray) -> Distinct:
-        encoded = cells.dictionary_encode().combine_chunks()
+        encoded = cells.dictionary_encode()
+        encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
         raw = encoded.dictionary.cast(pa.string())
         values = pc.utf8_trim(raw, PADDING)
         self.padded = self.padded or not (self.options.verbatim or values.equals(raw))
@@ -76,9 +78,11 @@ class Column:
         names = values.drop_null().unique()
         if compact:
             names = names.sort()
-        codes = pc.index_in(values, names).take(cells.places).fill_null(-1).to_numpy()
+        codes = pc.index_in(values, names).fill_null(-1).to_numpy()
+        places = cells.places.fill_null(len(codes)) if cells.places.null_count else cells.places
+        codes = np.append(codes, -1).astype(np.int8 if len(names) < 127 else np.int32).take(places.to_numpy())
         categories = pd.Index(names.to_pandas())
-        series = pd.Series(pd.Categorical.from_codes(codes, categories, validate=False))
+        series = pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), copy=False)
         return series if compact else series.astype(categories.dtype)
 
     def _without_markers(self, cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -130,6 +134,7 @@ class InferredColumn(Column):
         self._usual_mark = usual_mark
         self._examples: dict[str, str] = {}  # the first cell of each form
         self._words: list[str] = []
+        self._observed: set[str] = set()
 
     @property
     def reading(self) -> Reading:
@@ -186,6 +191,10 @@ class InferredColumn(Column):
         return decimals if "point" in self._examples and self.reading == Reading("real") else None
 
     def _observe(self, values: pa.Array) -> None:
+        if len(values) <= _FEW_CELLS:  # Most batches bring nothing new, and each pattern has to be compiled.
+            if self._observed.issuperset(cells := values.to_pylist()):
+                return
+            self._observed = set(cells)
         for form, pattern in FORMS.items():
             if not len(values):
                 return

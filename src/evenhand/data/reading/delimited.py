@@ -1,21 +1,24 @@
 """Delimited text. Arrow parses each regular block; a block with irregular rows is parsed row by row."""
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from evenhand.data.reading.blocks import Block, Lines, Parsed, in_parallel, quoted_cell, with_line_feeds
 from evenhand.data.reading.columns import PADDING
 from evenhand.data.reading.file_format import COMPRESSIONS, Look, scattered_share
 from evenhand.data.reading.grid import GridSource
@@ -35,18 +38,15 @@ DELIMITER_TIERS = ("\t;|,", " :")
 ENCODED = pa.dictionary(pa.int32(), pa.string())
 
 
-class Block:
-    """Whole rows of text, and the same as UTF-8."""
-
-    def __init__(self, text: str, last: bool = False) -> None:
-        self.text, self.data, self.last = text, pa.py_buffer(text.encode()), last
-
-
 class DelimitedSource(GridSource):
+    head_start: Callable[[Sequence[str]], Iterator[Parsed] | None] | None = None
+
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
         with self.text() as stream:
             lines = list(islice(stream, HEAD_ROWS))
+            is_utf8 = codecs.lookup(options.encoding).name in ("utf-8", "utf-8-sig")
+            self._plain = is_utf8 and stream.newlines in ("\n", "\r\n")
         if lines and lines[0].count("\0") > len(lines[0]) // 3:
             raise InputError(
                 f"{path.name} is not plain text. If it was saved as UTF-16, pass {opt('encoding', 'utf-16-le')}."
@@ -59,29 +59,58 @@ class DelimitedSource(GridSource):
             raise self.unreadable(error) from error
         self._adopt(find_layout([row for row, _ in head], options, path.name))
         self._lines_above = head[self.layout.start - 1][1] if self.layout.start else 0
-        self._header_line = lines[self._lines_above - 1].strip() if self.layout.header else None
+        self._header_line = lines[self._lines_above - 1].strip().encode() if self.layout.header else None
 
     def tables(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        return self.screened(columns, None)
+
+    def screened(self, columns: Sequence[str], look: Look | None) -> Iterator[pa.Table]:
+        """One search of each block spares converting the columns that are not wanted."""
         skipped: Counter[str] = Counter()
-        for index, block in enumerate(self._blocks()):
-            yield self._table(block, index, columns, skipped)
+        tail = ""
+        for index, parsed in enumerate(self._parsed(columns, search=look is not None)):
+            block, table = parsed.block, parsed.table
+            skipped += parsed.skipped
+            if table is None:
+                table = self._gather(self._rows(block.text, index), columns, skipped)
+            if look and parsed.suspects:
+                look(self._suspects(parsed.suspects, index, block), False)
+            tail = self._closing_lines(tail + parsed.ending)
+            if look and block.last:
+                look(self._suspects(tail, index, block), True)
+            yield table
         self._note_skipped(skipped)
 
-    def screened(self, columns: Sequence[str], look: Look) -> Iterator[pa.Table]:
-        """One search of each block, while it is parsed, spares converting the columns that are not wanted."""
+    def release(self) -> None:
+        vars(self).pop("first", None)
+        if self.head_start:
+            self.head_start([])
+
+    def parse(self, block: Block, columns: Sequence[str], search: bool) -> Parsed:
+        """The work on a block that any thread may do."""
         skipped: Counter[str] = Counter()
-        pattern, tail = suspect_lines(self.delimiter, self._sparse_blanks(), self.options.missing), ""
-        with ThreadPoolExecutor(1) as beside:
-            for index, block in enumerate(self._blocks()):
-                search = beside.submit(_lines_matching, block.data, pattern)
-                table = self._table(block, index, columns, skipped)
-                if lines := search.result():
-                    look(self._suspects(lines, block, index), False)
-                tail = self._closing_lines(tail + self._closing_lines(block.text))
-                if block.last:
-                    look(self._suspects(tail, block, index), True)
-                yield table
-        self._note_skipped(skipped)
+        table = self._parse_regular(block, columns, skipped)
+        suspects = _lines_matching(pa.py_buffer(block.data), self._suspect_pattern) if search else ""
+        kept = block if table is None or suspects or block.last else Block(b"")
+        return Parsed(kept, table, skipped, suspects, self._ending(block) if search else "")
+
+    def _parsed(self, columns: Sequence[str], search: bool) -> Iterator[Parsed]:
+        if (first := self.first) is None:
+            return
+        yield first.only(columns)
+        if not first.block.last:
+            begun, self.head_start = self.head_start and self.head_start(columns), None
+            yield from begun or in_parallel(lambda it: self.parse(it, columns, search), islice(self.blocks(), 1, None))
+
+    @cached_property
+    def first(self) -> Parsed | None:
+        """Every column of the first block, at which callers glance again and again."""
+        if (block := next(self.blocks(), None)) is None:
+            return None
+        parsed = self.parse(block, self.columns, search=self.options.people)
+        if parsed.table is not None:
+            return parsed
+        return replace(parsed, table=self._gather(self._rows(block.text, 0), self.columns, parsed.skipped))
 
     def scattered(self, column: str) -> Iterator[pa.ChunkedArray]:
         """Short runs of lines from all along a large, plain file, which spares reading the rest."""
@@ -97,15 +126,25 @@ class DelimitedSource(GridSource):
                     file.seek(int(start))
                     data = file.read(run + int(line))
                     runs.append(data[data.find(b"\n") + 1 : data.rfind(b"\n") + 1])
-                if text := b"".join(runs).decode(encoding).replace("\r\n", "\n"):
-                    table = self._parse_regular(Block(text), [column], Counter())
+                if data := with_line_feeds(b"".join(runs).decode(encoding).encode()):
+                    table = self._parse_regular(Block(data), [column], Counter())
         yield from super().scattered(column) if table is None else [table[column]]
 
-    def _suspects(self, lines: str, block: Block, index: int) -> pa.Table:
+    def _suspects(self, lines: str, index: int, block: Block) -> pa.Table:
         """Every column of some lines, or of their whole block if they may not be whole rows."""
         are_rows = '"' not in lines or not any(line.count('"') % 2 for line in lines.split("\n"))
-        table = self._parse_regular(Block(lines), self.columns, Counter()) if are_rows else None
-        return self._table(block, index, self.columns, Counter()) if table is None else table
+        table = self._parse_regular(Block(lines.encode()), self.columns, Counter()) if are_rows else None
+        table = self._parse_regular(block, self.columns, Counter()) if table is None else table
+        return self._gather(self._rows(block.text, index), self.columns, Counter()) if table is None else table
+
+    def _ending(self, block: Block) -> str:
+        """The closing lines, found without decoding the whole block."""
+        size = 1 << 16
+        while True:
+            text = block.data[-size:].decode(errors="ignore")  # The cut may fall within a letter.
+            if len(lines := self._closing_lines(text)) < len(text) or size >= len(block.data):
+                return lines
+            size *= 8
 
     def _closing_lines(self, text: str) -> str:
         """The last lines, where a total or a footnote may have no sign of being one."""
@@ -114,23 +153,21 @@ class DelimitedSource(GridSource):
             end = text.rfind("\n", 0, max(end, 0))
         return text[end + 1 :]
 
-    def _sparse_blanks(self) -> int:
-        """The fewest blank cells in a footnote, or in a total that has no label."""
+    @cached_property
+    def _suspect_pattern(self) -> str:
         texts = self.layout.width - len(numeric_places(self.layout.sample, self.options))
-        return max(1, min((texts + 1) // 2, len(self.columns) - 2))
-
-    def _table(self, block: Block, index: int, columns: Sequence[str], skipped: Counter[str]) -> pa.Table:
-        table = self._parse_regular(block, columns, skipped)
-        return self._gather(self._rows(block.text, index), columns, skipped) if table is None else table
+        # The fewest blank cells in a footnote, or in a total that has no label.
+        blanks = max(1, min((texts + 1) // 2, len(self.columns) - 2))
+        return suspect_lines(self.delimiter, blanks, self.options.missing)
 
     def _numbered_rows(self) -> Iterator[tuple[str, Row]]:
         above = self._lines_above
-        for block in self._blocks():
+        for block in self.blocks():
             reader, start = _split(block.text, self.delimiter), 0
             for row in reader:
                 yield f"Line {above + start + 1:,}", row
                 start = reader.line_num
-            above += block.text.count("\n")
+            above += block.data.count(b"\n")
 
     def _usual_mark(self, seen: str) -> str | None:
         marks = self.layout.decimal_marks
@@ -140,40 +177,29 @@ class DelimitedSource(GridSource):
             return "." if "." in marks else None
         return super()._usual_mark(seen)
 
-    def _blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         """The text below the header, cut between rows."""
         with self.text() as stream:
+            lines = Lines(stream, self._plain)
             for _ in range(self._lines_above):
-                stream.readline()
-            size = BLOCK_CHARACTERS // 4 + 1  # callers often want only the first rows
-            ahead = stream.readline()
-            while ahead:
-                text = self._to_end_of_row("".join([ahead, stream.read(size), stream.readline()]), stream)
-                ahead = stream.readline()
-                yield Block(text, last=not ahead)
-                size = BLOCK_CHARACTERS
-
-    def _to_end_of_row(self, block: str, stream: IO[str]) -> str:
-        if '"' not in block or block.count('"') % 2 == 0:
-            return block
-        while (cells := list(_quoted_cell(self.delimiter).finditer(block))) and not cells[-1]["close"]:
-            more = _through_next_quote(stream)
-            if not more:
-                raise InputError(
-                    f"A quotation mark in {self.path.name} is never closed, at {cells[-1][0][:40]!r}. "
-                    "Close it or remove it."
-                )
-            block += more
-        return block
+                lines.read()
+            size = BLOCK_CHARACTERS // 4 + 1
+            mark = codecs.BOM_UTF8 * (self._plain and not self._lines_above)
+            while lines.remain():
+                data = lines.to_end_of_row(lines.read(size).removeprefix(mark), self.delimiter, self.path.name)
+                yield Block(data, last=not lines.remain())
+                size, mark = BLOCK_CHARACTERS, b""
 
     def _parse_regular(self, block: Block, columns: Sequence[str], skipped: Counter[str]) -> pa.Table | None:
         """The block's columns, or None if it has a row that Arrow would refuse or misread."""
-        quoted, data = '"' in block.text, block.data
-        if self._needs_care(block.text, quoted):
+        quoted, data = b'"' in block.data, pa.py_buffer(block.data)
+        if self._needs_care(block.data, quoted):
             return None
         places = [self.layout.places[name] for name in columns]
         try:
             table = self._parse(data, places, quoted)
+            if self._repeats_header(block, table.column(0), places[0]):
+                return None
             if _blank_rows(table) is not None:  # only the other columns can tell whether those rows are blank
                 blank = _blank_rows(self._parse(data, range(self.layout.width), quoted))
                 if blank is not None:
@@ -185,19 +211,28 @@ class DelimitedSource(GridSource):
             return None
         return table.rename_columns(list(columns))
 
-    def _needs_care(self, block: str, quoted: bool) -> bool:
-        if self._header_line and self._header_line in block:
-            return True
+    def _repeats_header(self, block: Block, cells: pa.ChunkedArray, place: int) -> bool:
+        """The text is searched only if one column's `cells` hold its own name."""
+        if not self._header_line or not self.layout.header:
+            return False
+        distinct = (it.dictionary if it.type == ENCODED else it for it in cells.chunks)
+        named = any(pc.match_substring(it, self.layout.header[place]).true_count for it in distinct)
+        return named and self._header_line in block.data
+
+    def _needs_care(self, data: bytes, quoted: bool) -> bool:
         if self.delimiter == " ":
-            return block.startswith(" ") or any(run in block for run in ("  ", "\n ", " \n"))
-        return quoted and ' "' in block and bool(re.search(rf'(^|[\n{re.escape(self.delimiter)}]) +"', block))
+            return data.startswith(b" ") or any(run in data for run in (b"  ", b"\n ", b" \n"))
+        padded_quote = rf'(^|[\n{re.escape(self.delimiter)}]) +"'.encode()
+        return quoted and b' "' in data and bool(re.search(padded_quote, data))
 
     def _parse(self, data: pa.Buffer, places: Sequence[int], quoted: bool) -> pa.Table:
         types = {str(place): ENCODED if self._repeats(place) else pa.string() for place in places}
+        names = [str(place) for place in range(self.layout.width)]
+        quoting = {"newlines_in_values": True} if quoted else {"quote_char": False}
         return arrow_csv.read_csv(
             data,
-            arrow_csv.ReadOptions(column_names=[str(place) for place in range(self.layout.width)]),
-            arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=quoted, ignore_empty_lines=False),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=min(data.size + 1, 2**31 - 1)),
+            arrow_csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False, **quoting),
             arrow_csv.ConvertOptions(include_columns=list(types), column_types=types, check_utf8=False),
         )
 
@@ -219,7 +254,7 @@ class DelimitedSource(GridSource):
                     if remark := self._remark(cells):
                         yield remark
                         continue
-                    above = self._lines_above + sum(it.text.count("\n") for it in islice(self._blocks(), index))
+                    above = self._lines_above + sum(it.data.count(b"\n") for it in islice(self.blocks(), index))
                     raise InputError(
                         f"Line {above + reader.line_num:,} of {self.path.name} has {counted(len(row), 'cell')} where "
                         f"the table has {needed}: {self.delimiter.join(row)[:80]!r}. Mend or delete the line, or pass "
@@ -230,15 +265,11 @@ class DelimitedSource(GridSource):
             raise self.unreadable(error) from error
 
 
-def _quoted_cell(delimiter: str) -> re.Pattern[str]:
-    return re.compile(rf'(?:^|(?<=[\n{re.escape(delimiter)}])) *(?P<cell>"[^"]*(?:""[^"]*)*(?P<close>"?))')
-
-
 def _split(text: str, delimiter: str) -> Any:
     """A reader of rows. Cells keep their padding, but spaces before an opening quotation mark are outside the cell."""
     text = text.replace("\0", "")
     if ' "' in text:
-        text = _quoted_cell(delimiter).sub(r"\g<cell>", text)
+        text = re.sub(quoted_cell(delimiter), r"\g<cell>", text)
     aligned = delimiter == " "
     lines = (line.strip() + "\n" if aligned else line for line in io.StringIO(text))
     csv.field_size_limit(2**31 - 1)  # the default refuses a long letter or CV in a cell
@@ -274,15 +305,6 @@ def _find_delimiter(lines: list[str]) -> str:
         if best_share >= 0.5:
             break
     return best
-
-
-def _through_next_quote(stream: IO[str]) -> str:
-    lines = []
-    for line in stream:
-        lines.append(line)
-        if '"' in line:
-            return "".join(lines)
-    return ""
 
 
 def _blank_rows(table: pa.Table) -> pa.ChunkedArray | None:

@@ -90,12 +90,15 @@ class FileFormat(ABC):
             f"leave {opt('scheduler')} out."
         )
 
+    def release(self) -> None:  # noqa: B027
+        """Let go of any rows that were kept for the next pass."""
+
     def note_once(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
 
     @contextmanager
-    def text(self) -> Iterator[IO[str]]:
+    def text(self) -> Iterator[io.TextIOWrapper]:
         """The file decompressed and decoded, with every kind of line end as a line feed."""
         encoding = self.options.encoding
         try:

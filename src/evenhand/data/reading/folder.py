@@ -64,6 +64,7 @@ class FolderSource(FileFormat):
     def _each(self, read: Callable[[FileFormat], Iterator[pa.Table]], columns: Sequence[str]) -> Iterator[pa.Table]:
         for file in self._files:
             yield from (_as_text(it, columns) for it in read(file))
+            file.release()
             for note in file.notes:
                 self.note_once(f"In {file.path.name}: {note}")
 
@@ -75,6 +76,7 @@ class FolderSource(FileFormat):
         for file in self._files:
             if position < (rows := sum(map(len, file.tables(self.columns[:1])))):
                 break
+            file.release()
             position -= rows
         return file.locate(position)
 

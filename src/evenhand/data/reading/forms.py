@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import cache
 
 _SIGN = "[-+\u2212]?"
 _LEAD = r"[1-9]\d{0,2}"
@@ -33,8 +34,14 @@ PROOFS = {".": ("point", "thousands_commas"), ",": ("comma", "thousands_points")
 AMBIGUOUS = {".": "point_or_thousands", ",": "comma_or_thousands"}
 
 
+@cache
+def _any_form() -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{name}>{it.removeprefix('(?i)')})" for name, it in FORMS.items()), re.IGNORECASE)
+
+
 def form_of(cell: str) -> str:
-    return next((name for name, pattern in FORMS.items() if re.match(pattern, cell)), "word")
+    found = _any_form().match(cell)
+    return str(found.lastgroup) if found else "word"
 
 
 def proven_marks(forms: Collection[str]) -> set[str]:

@@ -66,7 +66,7 @@ class GridSource(FileFormat):
 
     def _repeats(self, place: int) -> bool:
         """Whether a column's cells repeat enough for a dictionary to save work."""
-        return len({row[place] for row in self.layout.sample}) < 0.9 * len(self.layout.sample)
+        return self.layout.distinct[place] < 0.9 * len(self.layout.sample) if self.layout.sample else False
 
     def _note_skipped(self, skipped: Counter[str]) -> None:
         for kind, count in sorted(skipped.items()):

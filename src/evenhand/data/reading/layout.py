@@ -28,6 +28,11 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
     @cached_property
+    def distinct(self) -> list[int]:
+        """How many different cells the sample has in each place."""
+        return [len(set(cells)) for cells in zip(*self.sample, strict=True)]
+
+    @cached_property
     def decimal_marks(self) -> set[str]:
         return marks_in_use(zip_longest(*self.sample, fillvalue=""))
 
@@ -95,10 +100,10 @@ def numeric_places(rows: list[Row], options: ReadOptions) -> list[int]:
     """The columns in which these rows hold numbers and nothing else."""
 
     def is_numeric(cells: tuple[str, ...]) -> bool:
-        values = {cell for cell in cells[:30] if not _is_gap(cell, options)}
-        return bool(values) and all(form_of(cell) in NUMBERS | {"code"} for cell in values)
+        forms = {form_of(cell) for cell in set(cells).difference(("", "?", *options.missing))} - {"gap"}
+        return bool(forms) and forms - {"code"} <= NUMBERS
 
-    return [place for place, cells in enumerate(zip(*rows, strict=True)) if is_numeric(cells)]
+    return [place for place, cells in enumerate(zip(*rows[:30], strict=True)) if is_numeric(cells)]
 
 
 def _is_gap(cell: str, options: ReadOptions) -> bool:

@@ -27,6 +27,8 @@ FORMATS = {
     "records.PickleSource": (".pkl", ".pickle", ".joblib", ".sav"),
 }
 UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".dta", ".sas7bdat", ".rds", ".feather", ".npy", ".npz", ".pdf")
+# Files that a head start has opened, with the default options.
+OPENED: dict[Path, FileFormat] = {}
 
 
 class TypesChanged(Exception):
@@ -39,6 +41,7 @@ class TableFile:
         self.options = options or ReadOptions()
         _check(self.options)
         self._source = _open(self.path, self.options)
+        self._known = set(self._source.columns)
         self._skipped = np.zeros(0, int)  # the positions of totals and footnotes
         self._screen = _screen(self._source) if self.options.people else None  # until it has seen every row
         self._readers: dict[str, Column] = {}
@@ -153,7 +156,7 @@ class TableFile:
         known = self._source.columns
         names = known if columns is None else list(dict.fromkeys(columns)) or known[:1]
         for name in names:
-            if name not in known:
+            if name not in self._known:
                 raise InputError(f"{self.path.name} has no column {name!r}. Its columns are {', '.join(known)}.")
             if name not in self._readers:
                 self._readers[name] = self._source.column(name)
@@ -208,7 +211,7 @@ def _without(table: pa.Table, rows: np.ndarray, readers: list[Column]) -> pa.Tab
 
 
 def _convert(table: pa.Table, readers: list[Column], compact: bool) -> pd.DataFrame:
-    return pd.DataFrame({reader.name: reader.convert(table[reader.name], compact) for reader in readers})
+    return pd.DataFrame({reader.name: reader.convert(table[reader.name], compact) for reader in readers}, copy=False)
 
 
 def _check(options: ReadOptions) -> None:
@@ -228,6 +231,11 @@ def _is_wrapped_parquet(path: Path, inner: Path) -> bool:
 
 
 def _open(path: Path, options: ReadOptions) -> FileFormat:
+    if opened := OPENED.pop(path, None):
+        if replace(options, decimal=None, verbatim=False, outcomes=(), weight=None, known=()) == opened.options:
+            opened.options = options
+            return opened
+        opened.release()
     if not path.exists():
         raise InputError(f"There is no file {path}. Check the path.")
     if not (path.is_file() or path.is_dir()):
