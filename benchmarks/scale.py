@@ -1,7 +1,8 @@
-"""How memory and time grow with the rows.
+"""How memory and time grow with the rows, and time with the columns.
 
 Memory is the peak resident size of the `parity` command on a synthetic loan book, with a prediction column and with a
 scikit-learn model. Time is each analysis at its defaults, on a network, with 10,000 and then 100,000 rows.
+Width is `parity` on 2,000 synthetic rows of decimals, flags, whole numbers and words with blanks.
 """
 
 import subprocess
@@ -12,6 +13,8 @@ from functools import partial
 from pathlib import Path
 
 import joblib
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
 from sklearn.linear_model import LogisticRegression
@@ -69,7 +72,31 @@ def _time() -> Iterator[Figure]:
         )
 
 
+def _wide_table(columns: int, rows: int = 2000) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    kinds = [
+        lambda: random.normal(size=rows).round(4),
+        lambda: random.integers(0, 2, rows),
+        lambda: random.integers(0, 1000, rows),
+        lambda: random.choice(["a", "b", "c", None], rows),
+    ]
+    features = {f"x{at}": kinds[at % 4]() for at in range(columns)}
+    return pd.DataFrame(features | {"sex": random.choice(["F", "M"], rows), "hired": random.integers(0, 2, rows)})
+
+
+def _width(folder: Path) -> Iterator[Figure]:
+    frames, paths = [_wide_table(300), _wide_table(3000)], [folder / "narrow.csv", folder / "wide.csv"]
+    for frame, path in zip(frames, paths, strict=True):
+        frame.to_csv(path, index=False)
+    for name, tables in (("a DataFrame", frames), ("a CSV file", paths)):
+        jobs = (partial(evenhand.parity, it, sensitive="sex", label="hired") for it in tables)
+        small, large = best_times(*jobs, rounds=2)
+        title = f"Time for ten times the columns, {name}"
+        yield Figure(title, large / small, at_most=12, detail=f"{large:.2f} s, {small:.2f} s")
+
+
 def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         yield from _memory(Path(folder))
+        yield from _width(Path(folder))
     yield from _time()

@@ -107,9 +107,9 @@ class _Sample:
     def bounded(self, bits: int = 0) -> "_Sample":
         while np.count_nonzero(keep := (self.keys != 0) & (self.keys % np.uint64(1 << bits) == 0)) > _MOST_ROWS:
             bits += 1
-        rows = self.rows[keep]
+        rows = self.rows if keep.all() else self.rows[keep]
         plain = {name: object for name, kind in rows.dtypes.items() if isinstance(kind, pd.CategoricalDtype)}
-        return _Sample(self.name, rows.astype(plain), self.keys[keep], bits)
+        return _Sample(self.name, rows.astype(plain) if plain else rows, self.keys[keep], bits)
 
     def __add__(self, other: "_Sample") -> "_Sample":
         both = _Sample(self.name, joined([self.rows, other.rows]), np.concatenate([self.keys, other.keys]))

@@ -86,7 +86,7 @@ class FrameSource(Source):
         levels = index_levels(frame)
         self.index_columns = list(levels)
         self.columns = [*map(str, frame.columns), *levels]
-        if repeated := sorted({name for name in self.columns if self.columns.count(name) > 1}):
+        if repeated := sorted(name for name, times in Counter(self.columns).items() if times > 1):
             raise InputError(f"The data has more than one column named '{repeated[0]}'. Rename one of them.")
         if not len(frame) or not self.columns:
             raise InputError("The data is empty: it has no rows to audit.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.data.reading.forms import AMBIGUOUS, FORMS, MAYBE_CODE, NUMBERS, PROOFS, proven_marks
+from evenhand.data.reading.forms import AMBIGUOUS, FORMS, MAYBE_CODE, NUMBERS, PROOFS, form_of, proven_marks
 from evenhand.data.reading.options import ReadOptions
 from evenhand.errors import InputError
 from evenhand.spelling import opt
@@ -66,8 +67,7 @@ class Column:
         return series
 
     def _distinct(self, cells: pa.ChunkedArray) -> Distinct:
-        encoded = cells.dictionary_encode()
-        encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+        encoded = encoded_once(cells)
         raw = encoded.dictionary.cast(pa.string())
         values = pc.utf8_trim(raw, PADDING)
         self.padded = self.padded or not (self.options.verbatim or values.equals(raw))
@@ -86,7 +86,7 @@ class Column:
         return series if compact else series.astype(categories.dtype)
 
     def _without_markers(self, cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-        marked = pc.is_in(cells, pa.array(self._markers))
+        marked = pc.is_in(cells, _texts(*self._markers))
         return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
 
 
@@ -134,7 +134,6 @@ class InferredColumn(Column):
         self._usual_mark = usual_mark
         self._examples: dict[str, str] = {}  # the first cell of each form
         self._words: list[str] = []
-        self._observed: set[str] = set()
 
     @property
     def reading(self) -> Reading:
@@ -191,10 +190,14 @@ class InferredColumn(Column):
         return decimals if "point" in self._examples and self.reading == Reading("real") else None
 
     def _observe(self, values: pa.Array) -> None:
-        if len(values) <= _FEW_CELLS:  # Most batches bring nothing new, and each pattern has to be compiled.
-            if self._observed.issuperset(cells := values.to_pylist()):
-                return
-            self._observed = set(cells)
+        # Arrow compiles each pattern on each call, which costs more than matching a few cells here.
+        if len(values) <= _FEW_CELLS and all(map(str.isascii, cells := values.to_pylist())):
+            for cell in dict.fromkeys(cells):
+                if (form := form_of(cell)) != "word":
+                    self._examples.setdefault(form, cell)
+                elif cell not in self._words and len(self._words) <= FEW_WORDS:
+                    self._words = [*self._words, cell]
+            return
         for form, pattern in FORMS.items():
             if not len(values):
                 return
@@ -257,6 +260,17 @@ class InferredColumn(Column):
             f"{re.sub('[.,]', '', example)}. Name the file's decimal mark with {opt('decimal', '.')} or "
             f"{opt('decimal', ',')}"
         )
+
+
+@cache
+def _texts(*texts: str) -> pa.Array:
+    return pa.array(texts)
+
+
+def encoded_once(cells: pa.ChunkedArray) -> pa.DictionaryArray:
+    """With one dictionary for all the chunks."""
+    encoded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
+    return encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
 
 
 def is_text(kind: pa.DataType) -> bool:

@@ -58,6 +58,9 @@ class DelimitedSource(GridSource):
         except csv.Error as error:
             raise self.unreadable(error) from error
         self._adopt(find_layout([row for row, _ in head], options, path.name))
+        # Each column costs something in each block, so a table of very many has larger blocks.
+        self._stretch = min(max(self.layout.width / 150, 1), 16)
+        self._first_suspects: dict[str, pa.Table] = {}
         self._lines_above = head[self.layout.start - 1][1] if self.layout.start else 0
         self._header_line = lines[self._lines_above - 1].strip().encode() if self.layout.header else None
 
@@ -83,6 +86,7 @@ class DelimitedSource(GridSource):
 
     def release(self) -> None:
         vars(self).pop("first", None)
+        self._first_suspects.clear()
         if self.head_start:
             self.head_start([])
 
@@ -132,6 +136,15 @@ class DelimitedSource(GridSource):
 
     def _suspects(self, lines: str, index: int, block: Block) -> pa.Table:
         """Every column of some lines, or of their whole block if they may not be whole rows."""
+        if index:
+            return self._every_cell(lines, index, block)
+        if self.first and lines.encode() == block.data:
+            return self.first.table
+        if lines not in self._first_suspects:
+            self._first_suspects[lines] = self._every_cell(lines, index, block)
+        return self._first_suspects[lines]
+
+    def _every_cell(self, lines: str, index: int, block: Block) -> pa.Table:
         are_rows = '"' not in lines or not any(line.count('"') % 2 for line in lines.split("\n"))
         table = self._parse_regular(Block(lines.encode()), self.columns, Counter()) if are_rows else None
         table = self._parse_regular(block, self.columns, Counter()) if table is None else table
@@ -183,12 +196,12 @@ class DelimitedSource(GridSource):
             lines = Lines(stream, self._plain)
             for _ in range(self._lines_above):
                 lines.read()
-            size = BLOCK_CHARACTERS // 4 + 1
+            size = int(BLOCK_CHARACTERS * self._stretch) // 4 + 1
             mark = codecs.BOM_UTF8 * (self._plain and not self._lines_above)
             while lines.remain():
                 data = lines.to_end_of_row(lines.read(size).removeprefix(mark), self.delimiter, self.path.name)
                 yield Block(data, last=not lines.remain())
-                size, mark = BLOCK_CHARACTERS, b""
+                size, mark = max(size, BLOCK_CHARACTERS), b""
 
     def _parse_regular(self, block: Block, columns: Sequence[str], skipped: Counter[str]) -> pa.Table | None:
         """The block's columns, or None if it has a row that Arrow would refuse or misread."""

@@ -51,5 +51,11 @@ def proven_marks(forms: Collection[str]) -> set[str]:
 
 def marks_in_use(columns: Iterable[Iterable[str]]) -> set[str]:
     """The decimal marks that the numeric ones among these columns prove."""
-    forms = [{form_of(cell) for cell in set(cells) if cell} for cells in columns]
-    return {mark for found in forms if "word" not in found for mark in proven_marks(found)}
+    marks: set[str] = set()
+    for cells in map(set, columns):
+        text = "".join(cells)
+        # Only a comma, or two points in one number, can prove the comma.
+        if "," in text or ("." in text and ("." not in marks or any(it.count(".") > 1 for it in cells))):
+            forms = {form_of(cell) for cell in cells if cell}
+            marks |= set() if "word" in forms else proven_marks(forms)
+    return marks

@@ -5,7 +5,9 @@ import copy
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +46,7 @@ class TableFile:
         self._known = set(self._source.columns)
         self._skipped = np.zeros(0, int)  # the positions of totals and footnotes
         self._screen = _screen(self._source) if self.options.people else None  # until it has seen every row
+        self._cleared = 0  # how many of a pass's looks are known to find nothing
         self._readers: dict[str, Column] = {}
         self._column_notes: dict[str, list[str]] = {}
 
@@ -164,7 +167,8 @@ class TableFile:
 
     def _tables(self, readers: list[Column]) -> Iterator[pa.Table]:
         names, start, known = [reader.name for reader in readers], 0, self._skipped
-        for table in self._source.screened(names, self._look) if self._screen else self._source.tables(names):
+        look = partial(self._look, count())
+        for table in self._source.screened(names, look) if self._screen else self._source.tables(names):
             if known is not self._skipped and len(_within(known := self._skipped, 0, start)):
                 self._readers.update({name: self._afresh(name) for name in self._readers})
                 raise TypesChanged
@@ -180,10 +184,14 @@ class TableFile:
         """A reader that has not seen the rows that are now skipped."""
         return self._readers[name] if isinstance(self._readers[name], WrittenColumn) else self._source.column(name)
 
-    def _look(self, rows: pa.Table, last: bool) -> None:
-        if (screen := self._screen) and (findings := screen.look(rows, last)):
+    def _look(self, turns: Iterator[int], rows: pa.Table, last: bool) -> None:
+        if (turn := next(turns)) < self._cleared or not self._screen:
+            return
+        if findings := self._screen.look(rows, last):
             self._skipped, self._screen = findings.skipped, None
             self._source.notes += findings.notes
+        else:
+            self._cleared = turn + 1
 
     def _no_rows(self) -> InputError:
         return InputError(f"{self.path.name} has column names but no rows. Export the table again.")

@@ -1,6 +1,7 @@
 """Rows of any format as matrices of what their cells hold."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import accumulate
@@ -10,11 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.data.reading.columns import PADDING, is_text
+from evenhand.data.reading.columns import PADDING, encoded_once, is_text
 from evenhand.data.reading.options import ReadOptions
 from evenhand.data.reading.screening.words import ANY_SIGN, FOOTNOTE, GAP, LABELS
 
 WINDOW_CELLS = 1 << 20
+_CACHED_CELLS = 1 << 14  # so many numbers stay in the processor's cache
 
 
 @dataclass
@@ -32,23 +34,30 @@ class Rows:
     def of(cls, table: pa.Table, start: int, options: ReadOptions, only: Collection[int] | None = None) -> "Rows":
         """With `only`, the other columns are left blank, and so is all text."""
         shape = (table.num_columns, len(table))
-        text = np.full(shape, "", object) if only is None else np.broadcast_to("", shape)
+        text = np.broadcast_to("", shape)
+        if only is None:
+            (text := np.empty(shape, object)).fill("")
         number, key = np.full(shape, np.nan), np.zeros(shape, np.uint64)
         label, footnote = np.zeros(shape, np.int8), np.zeros(shape, bool)
-        encoded = {}
+        encoded, plain, columns = {}, [], table.columns
         for at in range(table.num_columns) if only is None else map(int, only):
-            if (found := _plain_numbers(table.column(at), options)) is None:
-                encoded[at] = _encoded(table.column(at))
+            if (found := _plain_numbers(columns[at], options)) is None:
+                encoded[at] = _encoded(columns[at])
             else:
-                blank = np.isinf(found) | np.isin(found, pd.to_numeric(options.missing, errors="coerce"))
-                number[at] = np.where(blank, np.nan, found)
-                key[at] = _number_keys(number[at])
+                number[at] = found
+                plain.append(at)
+        markers, step = pd.to_numeric(options.missing, errors="coerce"), _CACHED_CELLS // max(len(table), 1) + 1
+        for some in (plain[at : at + step] for at in range(0, len(plain), step)):
+            found = number[some]
+            found[np.isinf(found) | np.isin(found, markers)] = np.nan
+            number[some], key[some] = found, _number_keys(found.ravel()).reshape(found.shape)
         # All columns' distinct cells at once, since compiling a pattern costs more than using it. The first is a blank.
         distinct = [pa.array([""]), *(it.dictionary.cast(pa.string()) for it in encoded.values())]
         matrices: list[np.ndarray] = [text, number, key, label, footnote]
         described = list(zip(matrices, _describe(distinct, options), strict=True))
         for (at, cells), first in zip(encoded.items(), accumulate(map(len, distinct)), strict=False):
-            places = cells.indices.cast(pa.int64()).fill_null(-first).to_numpy() + first
+            indices = cells.indices.cast(pa.int64()).fill_null(-first) if cells.null_count else cells.indices
+            places = indices.to_numpy().astype(np.intp) + first
             for matrix, values in described[only is not None :]:
                 matrix[at] = values[places]
         return cls(start + np.arange(len(table)), text.T, number.T, key.T, label.T, footnote.T)
@@ -129,21 +138,26 @@ def has_signs(table: pa.Table, options: ReadOptions) -> bool:
     """A quick test for any blank, label or footnote, among the cells or in their dictionaries."""
     if any(cells.null_count for cells in table.columns):
         return True
-    texts = [cells.dictionary_encode() for cells in table.columns if is_text(cells.type)]
-    distinct = [chunk.dictionary.cast(pa.string()) for cells in texts for chunk in cells.chunks]
-    text = _trimmed(pa.concat_arrays([pa.array([], pa.string()), *distinct]), options)
-    return bool(text.null_count or _matches(text, ANY_SIGN).any())
+    texts = [cells for cells in table.columns if is_text(cells.type)]
+    for coded in (True, False):  # Text that is not yet coded takes longer, and is mostly numbers or names.
+        some = [cells.dictionary_encode() for cells in texts if pa.types.is_dictionary(cells.type) == coded]
+        if distinct := [chunk.dictionary.cast(pa.string()) for cells in some for chunk in cells.chunks]:
+            text = _trimmed(pa.concat_arrays(distinct), options)
+            if text.null_count or _matches(text, ANY_SIGN).any():
+                return True
+    return False
 
 
 def _encoded(cells: pa.ChunkedArray) -> pa.DictionaryArray:
     try:
-        return (cells if is_text(cells.type) else cells.cast(pa.string())).dictionary_encode().combine_chunks()
+        return encoded_once(cells if is_text(cells.type) else cells.cast(pa.string()))
     except pa.ArrowException:  # lists, bytes and the like
         return pc.if_else(cells.is_valid(), "...", None).dictionary_encode().combine_chunks()
 
 
 def _describe(cells: list[pa.Array], options: ReadOptions) -> tuple[np.ndarray, ...]:
-    distinct = _trimmed(pa.concat_arrays(cells), options)
+    shared = pa.concat_arrays(cells).dictionary_encode(null_encoding="encode")
+    distinct = _trimmed(shared.dictionary, options)
     number = _numbers(distinct, options.decimal or ".")
     text = distinct.fill_null("").to_numpy(zero_copy_only=False)
     key, label, footnote = _number_keys(number), np.zeros(len(text), np.int8), np.zeros(len(text), bool)
@@ -153,7 +167,8 @@ def _describe(cells: list[pa.Array], options: ReadOptions) -> tuple[np.ndarray, 
         words = distinct.filter(signed)
         label[signed] = np.select([_matches(words, pattern) for pattern in LABELS.values()], list(LABELS))
         footnote[signed] = _matches(words, FOOTNOTE)
-    return text, number, key, label, footnote
+    places = shared.indices.to_numpy()
+    return tuple(it[places] for it in (text, number, key, label, footnote))
 
 
 def _plain_numbers(cells: pa.ChunkedArray, options: ReadOptions) -> np.ndarray | None:
@@ -164,8 +179,9 @@ def _plain_numbers(cells: pa.ChunkedArray, options: ReadOptions) -> np.ndarray |
         return None
     try:
         cells[:10].cast(pa.float64())  # a column of words fails slowly
-        blank = pc.equal(cells, "")
-        return (pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells).cast(pa.float64()).to_numpy()
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.float64()).to_numpy()
+        return pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None
 
