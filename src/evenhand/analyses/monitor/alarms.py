@@ -18,9 +18,7 @@ from evenhand.spelling import opt
 from evenhand.stats.intervals import divide
 from evenhand.stats.measures import Level
 from evenhand.stats.sequential import Crossing, Line, Looks, Stream, first_crossing, start_shares
-from evenhand.wording import listed
 
-MOST_GROUPS = 300
 MOST_CELLS = 10_000_000
 _NEVER = np.iinfo(np.int64).max
 
@@ -186,11 +184,6 @@ class Watch:
         return [stream(slice(start, start + step)) for start in range(0, windows, step)]
 
     def _check_size(self, split: Split) -> None:
-        if len(split) > MOST_GROUPS:
-            raise InputError(
-                f"There are {len(split):,} groups by {listed(split.attributes)}, and at most {MOST_GROUPS} can be "
-                f"watched over time. Watch fewer columns at once, or pool groups with {opt('merge')}."
-            )
         if len(self.days) * len(split) * split.strata > MOST_CELLS:
             raise InputError(
                 f"{len(split):,} groups in {split.strata:,} strata over {len(self.days):,} days are more than the "

@@ -20,13 +20,18 @@ from evenhand.data.grouping import group_key
 from evenhand.data.groups import Attribute
 from evenhand.data.outcomes import Outcomes
 from evenhand.data.tally import Tally
+from evenhand.errors import InputError
+from evenhand.spelling import opt
 from evenhand.stats.measures import Measure
+from evenhand.wording import listed
 
 _AMOUNTS = {
     "mean_prediction": ("prediction", "prediction squared"),
     "mean_error": ("error", "error squared"),
     "mean_absolute_error": ("absolute error", "error squared"),
 }
+
+MOST_GROUPS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +140,11 @@ def _scopes(
         [dated.attributes[it] for it in names] for names in (options.sensitive, options.given, options.by)
     )
     splits = make_splits(tally, sensitive, given, options)
+    if len(splits[-1]) > MOST_GROUPS:
+        raise InputError(
+            f"There are {len(splits[-1]):,} groups by {listed(options.sensitive)}, and at most {MOST_GROUPS} can be "
+            f"watched over time. Watch fewer columns at once, or pool groups with {opt('merge')}."
+        )
     if by:
         segment_of(tally, by)
     whole = [Scope(it, None, None, None, dated.origin) for it in splits]
