@@ -29,5 +29,8 @@ def place_name(about: Any) -> str:
 
 def placed(about: Any, sentence: str) -> str:
     """One of our sentences, opened with that phrase."""
-    place = place_name(about)
+    return opened_with(place_name(about), sentence)
+
+
+def opened_with(place: str, sentence: str) -> str:
     return f"{place[0].upper()}{place[1:]}, {sentence[0].lower()}{sentence[1:]}" if place and sentence else sentence

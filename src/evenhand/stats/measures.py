@@ -90,7 +90,13 @@ class Measure:
             own, theirs = self.standardised, self.standardised.take(beside_each)
             return own, _References(theirs.value, theirs.size, theirs.variance, everyone=own, places=beside_each)
         shared = (self.totals > 0) & (self.totals[reference] > 0)
-        return self._level(slice(None), shared), self._level(beside_each, shared)
+        if (key := beside_each.tobytes()) not in self._pairs:
+            self._pairs[key] = self._level(slice(None), shared), self._level(beside_each, shared)
+        return self._pairs[key]
+
+    @cached_property
+    def _pairs(self) -> dict[bytes, tuple[Level, Level]]:
+        return {}
 
     def denominators(self, reference: int) -> tuple[np.ndarray, np.ndarray]:
         """The totals behind the figures of `against`."""

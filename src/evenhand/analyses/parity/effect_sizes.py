@@ -1,6 +1,7 @@
 """A gap in the units that regulators ask for: standard deviations, and people."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +13,9 @@ from evenhand.stats.intervals import divide
 from evenhand.stats.measures import Measure
 
 
-def shortfall(rate: ArrayLike, other_rate: ArrayLike, size: ArrayLike) -> float:
-    """How many more of `size` a rate would count at the other rate. Arrays are strata, of which the shared count."""
-    return round(float(np.nansum(np.subtract(other_rate, rate) * size)), 9) + 0.0
+def shortfall(rate: ArrayLike, other_rate: ArrayLike, size: ArrayLike) -> Any:
+    """How many more of `size` a rate would count at the other rate. The last axis is strata; the shared count."""
+    return (np.nansum(np.atleast_1d(np.subtract(other_rate, rate) * size), axis=-1).round(9) + 0.0).tolist()
 
 
 def add_selection_sizes(split: Split, measure: Measure, findings: Sequence[Finding], sampled: bool) -> None:
@@ -30,9 +31,10 @@ def add_sizes_at(
     measure: Measure, findings: Sequence[Finding], rows: Iterable[int], reference: np.ndarray, sampled: bool
 ) -> None:
     z, rates = _pooled_z(measure, reference, sampled), divide(measure.sums, measure.totals)
+    shortfalls = shortfall(rates, rates[reference], measure.totals)
     for finding, group in zip(findings, rows, strict=True):
         finding.z = finite(z[group])
-        finding.shortfall = None if sampled else shortfall(rates[group], rates[reference[group]], measure.totals[group])
+        finding.shortfall = None if sampled else shortfalls[group]
 
 
 def _pooled_z(measure: Measure, reference: np.ndarray, sampled: bool) -> np.ndarray:

@@ -17,7 +17,7 @@ from evenhand.analyses.parity.severity import counts
 from evenhand.analyses.parity.splits import Split, distinct_rows, make_splits, segment_of
 from evenhand.analyses.parity.stacked import compare_stacked
 from evenhand.analyses.parity.strata import disagree, strata_to_test
-from evenhand.core.comparison import placed
+from evenhand.core.comparison import opened_with, place_name
 from evenhand.core.decisions import Coded, DecisionReader
 from evenhand.core.funnel import PATH, Funnel
 from evenhand.data.grouping import group_key
@@ -237,9 +237,11 @@ def _scope(part: Slice, fields: dict[str, Any], keys: list[str], metrics: list[s
     """A metric or an attribute on which nobody could be compared clears nothing."""
     place = {"by": list(part.by), "segment": part.segment, "stage": part.stage}
     findings: list[Finding] = fields["findings"]
-    for it in findings if part.segment is not None or part.stage else ():
-        it.by, it.segment, it.stage = list(part.by), part.segment, part.stage
-        it.sentence = placed(it, it.sentence)
+    if part.segment is not None or part.stage:
+        name = place_name(part)
+        for it in findings:
+            it.by, it.segment, it.stage = list(part.by), part.segment, part.stage
+            it.sentence = opened_with(name, it.sentence)
     found: dict[str, list[Verdict]] = {key: [] for key in keys}
     for it in (it for it in findings if None not in it.group and it.metric in found):
         found[it.metric].append(it.verdict)

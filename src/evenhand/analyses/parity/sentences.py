@@ -173,7 +173,7 @@ def headline(result: ParityResult) -> list[str]:
         *_adjusted(result),
         *_four_fifths(result),
         *other_disparities(result),
-        *SideChecks(result).on(result.verdict, result.metrics, next(iter(worst_findings(result)), None)),
+        *SideChecks(result).on(result.verdict, result.metrics, lead),
     ]
 
 
