@@ -509,7 +509,8 @@ def flip(
 
     Returns:
         FlipResult: Holds schema_version, kind, sentences, notes, cautions, provenance, rows, people, classes,
-            favourable, flipped, flip_rate, by_attribute, changes, strongest, worst, texts, chance, surrogate.
+            favourable, flipped, flip_rate, by_attribute, changes, changes_tried, strongest, worst, texts, chance,
+            surrogate.
 
     Raises:
         InputError: The data, model or options cannot be audited. The message names the cause.
@@ -602,7 +603,7 @@ def search(
         sheet: The sheet of a workbook.
         device: Where a network runs: cpu, cuda, or auto for a GPU if any.
         scheduler: The address of a Dask scheduler that shares the work.
-        time_limit: Stop after this many seconds, not counting a surrogate's training, and keep what was found.
+        time_limit: End the whole run, training included, after this many seconds, and keep what was found.
         max_rows: The most rows to hold in memory, or texts to audit; a larger table is sampled.
         architecture: The surrogate: default, wide, deep, or sizes as 128,64.
         epochs: The most passes that the surrogate's training makes.
@@ -719,7 +720,7 @@ def debug(
         preprocess: How a network's images were prepared in training: unit (0 to 1), raw (0 to 255), imagenet,
             signed (-1 to 1), caffe, or module:function. If unset, the model's own way, or else the usual ones are
             tried.
-        time_limit: Stop after this many seconds, not counting a surrogate's training, and keep what was found.
+        time_limit: End the whole run, training included, after this many seconds, and keep what was found.
         max_rows: The most rows to hold in memory, or texts to audit; a larger table is sampled.
         architecture: The surrogate: default, wide, deep, or sizes as 128,64.
         epochs: The most passes that the surrogate's training makes.
@@ -839,7 +840,7 @@ def repair(
         preprocess: How a network's images were prepared in training: unit (0 to 1), raw (0 to 255), imagenet,
             signed (-1 to 1), caffe, or module:function. If unset, the model's own way, or else the usual ones are
             tried.
-        time_limit: Stop after this many seconds, not counting a surrogate's training, and keep what was found.
+        time_limit: End the whole run, training included, after this many seconds, and keep what was found.
         max_rows: The most rows to hold in memory, or texts to audit; a larger table is sampled.
         architecture: The surrogate: default, wide, deep, or sizes as 128,64.
         epochs: The most passes that the surrogate's training makes.
@@ -915,6 +916,7 @@ def explain(
     shap_rows: int | None = None,
     lime_rows: int = 20,
     gap_rows: int | None = None,
+    max_features: int | None = None,
     background: int = 100,
     progress: Callable[[float, str], None] | None = None,
 ) -> ExplainResult:
@@ -966,6 +968,7 @@ def explain(
         shap_rows: Rows behind global SHAP; 300 if unset, or fewer in a wide table.
         lime_rows: Rows over which LIME is averaged.
         gap_rows: The most rows of each group behind a gap; up to 5,000 if unset.
+        max_features: Features explained singly, with the rest pooled; if unset, all of up to 60, or 24 of more.
         background: Rows that SHAP compares each row with.
         progress: Called with the share done, from 0 to 1, and the present activity.
 
@@ -1190,6 +1193,7 @@ def audit(
     shap_rows: int | None = None,
     lime_rows: int = 20,
     gap_rows: int | None = None,
+    max_features: int | None = None,
     background: int = 100,
     slice_metric: Literal['error_rate', 'fpr', 'fnr', 'unfavourable_rate', 'mean_absolute_error', 'low_prediction', 'high_prediction'] | Iterable[str] | None = None,
     max_slices: int = 5,
@@ -1283,7 +1287,7 @@ def audit(
         cases: Write every case found to this CSV or Parquet file.
         shift: Also add an amount to a numeric column, as age=10.
         flipped_rows: Write each flip, with its row, to this CSV file.
-        time_limit: Stop after this many seconds, not counting a surrogate's training, and keep what was found.
+        time_limit: End the whole run, training included, after this many seconds, and keep what was found.
         budget: The most candidates that the search scores.
         domain: Narrow ranges and freeze columns: a JSON, TOML or CSV file.
         debug_rows: How many people each neuron is tested on; 2,000 if unset, or fewer for a large network.
@@ -1299,6 +1303,7 @@ def audit(
         shap_rows: Rows behind global SHAP; 300 if unset, or fewer in a wide table.
         lime_rows: Rows over which LIME is averaged.
         gap_rows: The most rows of each group behind a gap; up to 5,000 if unset.
+        max_features: Features explained singly, with the rest pooled; if unset, all of up to 60, or 24 of more.
         background: Rows that SHAP compares each row with.
         slice_metric: What makes a subgroup worse off; errors where there are labels, else outcomes, if unset.
         max_slices: The most subgroups to test on each metric.
