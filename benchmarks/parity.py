@@ -1,9 +1,9 @@
 """Parity's speed, on adult.csv resampled to 1,000,000 rows, by race, with a synthetic prediction column.
 
-Both sides of a comparison get the same rounds, in turns. fairlearn's MetricFrame computes the same nine rates, without
-intervals, from arrays of codes and with one-line numpy metrics, which are far quicker than its own. The bare floor
-factorizes the three columns and counts their combinations. Commands are timed as whole processes, from compiled files.
-pandas reads the same three columns, is told their types, maps the file and looks for no blanks.
+Both sides of a comparison get the same rounds, in turns. fairlearn gives the same nine rates, without intervals. Its
+MetricFrame copies every row for each metric, so it gets arrays of codes and one metric: the four counts behind the
+rates. The bare floor factorizes the three columns and counts their combinations. Commands are timed as whole processes,
+from compiled files. pandas reads the same three columns, is told their types, maps the file and looks for no blanks.
 """
 
 import compileall
@@ -39,24 +39,16 @@ def _bare(table: pd.DataFrame) -> np.ndarray:
     return np.bincount(4 * groups + 2 * labels + predictions)
 
 
-def _share(hits: np.ndarray, among: np.ndarray) -> float:
-    return np.count_nonzero(hits & among) / np.count_nonzero(among)
-
-
-def _fairlearn(table: pd.DataFrame) -> pd.DataFrame:
-    rates = {
-        "selection_rate": lambda _, said: np.count_nonzero(said) / len(said),
-        "tpr": lambda true, said: _share(said, true),
-        "tnr": lambda true, said: _share(~said, ~true),
-        "fpr": lambda true, said: _share(said, ~true),
-        "fnr": lambda true, said: _share(~said, true),
-        "ppv": lambda true, said: _share(true, said),
-        "npv": lambda true, said: _share(~true, ~said),
-        "fdr": lambda true, said: _share(~true, said),
-        "for": lambda true, said: _share(true, ~said),
-    }
-    true, said, groups = table.income.to_numpy(bool), table.prediction.to_numpy(bool), pd.factorize(table.race)[0]
-    return MetricFrame(metrics=rates, y_true=true, y_pred=said, sensitive_features=groups).by_group
+def _fairlearn(table: pd.DataFrame) -> list[np.ndarray]:
+    frame = MetricFrame(
+        metrics=lambda true, said: np.bincount(2 * true + said, minlength=4),
+        y_true=table.income.to_numpy(int),
+        y_pred=table.prediction.to_numpy(int),
+        sensitive_features=pd.factorize(table.race)[0],
+    )
+    tn, fp, fn, tp = np.stack(frame.by_group).T
+    pairs = [(tp + fp, tn + fn), (tp, fn), (tn, fp), (fp, tn), (fn, tp), (tp, fp), (tn, fn), (fp, tp), (fn, tn)]
+    return [hits / (hits + misses) for hits, misses in pairs]
 
 
 def _process(*command: object) -> partial:
@@ -76,7 +68,7 @@ def _command(path: Path, rows: int, target: float, rounds: int) -> Iterator[Figu
 def measure() -> Iterator[Figure]:
     table = resampled_adult(ROWS)
     ours = partial(evenhand.parity, table, sensitive="race", label="income", prediction="prediction")
-    own, peer = best_times(ours, partial(_fairlearn, table))
+    own, peer = best_times(ours, partial(_fairlearn, table), rounds=3)
     yield Figure("Times as fast as fairlearn", peer / own, at_least=300, detail=f"{own * 1000:.0f} ms, {peer:.2f} s")
     own, bare = best_times(ours, partial(_bare, table), rounds=15)
     yield Figure(
