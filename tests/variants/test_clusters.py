@@ -58,3 +58,10 @@ def test_a_regression_scales_the_width_and_may_leave_its_range(method):
 def test_multiclass_takes_the_worst_class():
     values = np.array([[[0.5, 0.1, 0.4], [0.5, 0.4, 0.1]], [[0.2, 0.3, 0.5], [0.2, 0.3, 0.5]]])
     assert Clustering(columns=(0, 1, 2))(Outputs(values, None)).counts.tolist() == [2, 1]
+
+
+@pytest.mark.parametrize("variants", [1, 2, 3, 7, 16, 33, 90])
+def test_many_rows_at_once_are_counted_as_numpy_counts_each(variants):
+    scores = np.random.default_rng(variants).random((13 * variants, variants))
+    expected = [len(np.unique(row // 0.025)) for row in scores]
+    assert Clustering("grid").of_scores(scores).counts.tolist() == expected

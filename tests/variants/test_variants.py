@@ -245,6 +245,22 @@ def test_matrices_frames_and_single_attributes_agree(blanks):
         np.testing.assert_allclose(alone.values, variants.only(substitution).score(table).values)
 
 
+@pytest.mark.parametrize("sensitive", [["sex", "race"], ["sex", "age"]])
+def test_rows_with_the_same_variants_are_scored_once(monkeypatch, sensitive):
+    """Age is binned, so each row keeps its own in some variants."""
+    monkeypatch.setattr("evenhand.variants.engine._VARIANTS_A_BATCH", 200)
+    random, model, scored = np.random.default_rng(0), Linear(), []
+    table = pd.DataFrame(random.integers([2, 5, 14, 3], size=(300, 4)), columns=["sex", "race", "age", "debt"])
+    table["debt"] = table.debt.mask(table.debt == 0)
+    variants = engine(table, sensitive, model)
+    expected = variants.decider.predict(variants.make(table))
+    monkeypatch.setattr(model, "answer_matrix", lambda it: scored.append(len(it)) or Linear().answer_matrix(it))
+    found = variants.score(table)
+    np.testing.assert_allclose(found.values.reshape(-1, 2), expected.values)
+    assert found.decisions.ravel().tolist() == expected.decisions.tolist()
+    assert 0 < sum(scored) < 0.9 * len(expected.values)
+
+
 def test_batches_are_bounded_and_cover_every_row(monkeypatch):
     monkeypatch.setattr("evenhand.variants.engine._VARIANTS_A_BATCH", 100)
     table = people(90)

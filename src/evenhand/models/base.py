@@ -1,7 +1,7 @@
 """What Evenhand needs from a model. Adapters pass outputs on as they come; a Decider gives them their meaning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -68,6 +68,10 @@ class Model(ABC):
 
     def answer_matrix(self, matrix: np.ndarray) -> Answer:
         raise NotImplementedError
+
+    def matrix_answerer(self) -> Callable[[np.ndarray], Answer]:
+        """`answer_matrix`, for a run of batches during which the model does not change."""
+        return self.answer_matrix
 
     def margins(self, inputs: Any) -> np.ndarray:
         """Where it `has_margins`, the scores before they become probabilities, for rows or for its matrix."""

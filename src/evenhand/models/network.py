@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -78,8 +78,11 @@ class Network(MatrixModel):
         return self._run(self.encode(rows), None)
 
     def answer_matrix(self, matrix: np.ndarray) -> Answer:
-        suits = self.device.type == "cpu" and matrix.ndim == 2
-        return self._run(matrix, plain_layers(self.module) if suits else None)
+        return self.matrix_answerer()(matrix)
+
+    def matrix_answerer(self) -> Callable[[np.ndarray], Answer]:
+        layers = plain_layers(self.module) if self.device.type == "cpu" else None
+        return lambda matrix: self._run(matrix, layers if matrix.ndim == 2 else None)
 
     def _run(self, matrix: np.ndarray, layers: list[torch.nn.Module] | None) -> Answer:
         with self.evaluating(), torch.no_grad():

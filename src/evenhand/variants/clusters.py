@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ Method = Literal["cover", "grid"]
 
 # Lets an interval of width 0.025 hold both 0.5 and 0.525.
 _SLACK = 1 + 1e-9
+# With fewer rows than this for each variant, NumPy's own sort is quicker.
+_ROWS_A_VARIANT = 12
 
 
 class ClusterOptions(Options):
@@ -83,14 +86,14 @@ class Clustering:
     def of_scores(self, scores: np.ndarray) -> Clusters:
         """Cluster scores shaped (rows, variants)."""
         rows, variants = scores.shape
-        ordered = np.sort(scores, axis=1)
-        opens = np.ones(scores.shape, dtype=bool)
+        ordered = _ranked(scores)
+        opens = np.ones(ordered.shape, dtype=bool)
         if self.method == "grid" and self.width:
             bins = self._bins(ordered)
-            np.not_equal(bins[:, 1:], bins[:, :-1], out=opens[:, 1:])
+            np.not_equal(bins[1:], bins[:-1], out=opens[1:])
         else:
-            opens[:, 1:] = _cover(ordered, self.width * _SLACK)
-        starts = np.flatnonzero(opens)
+            _cover(ordered, self.width * _SLACK, opens)
+        starts = np.flatnonzero(opens.T)
         shares = np.arange(1, variants + 1) / variants
         bits = (shares * np.log2(1 / shares))[np.diff(starts, append=opens.size) - 1]
         owner = starts // variants
@@ -113,16 +116,40 @@ def scored_columns(decider: Decider) -> tuple[int, ...]:
     return (outcomes.favourable or (1,)) if outcomes.binary else tuple(range(len(outcomes.classes)))
 
 
-def _cover(ordered: np.ndarray, width: float) -> np.ndarray:
-    """Which scores after the first open a new interval. Starting each at the lowest score left needs the fewest."""
-    scores = np.ascontiguousarray(ordered.T, dtype=float)
-    ends = scores + width
-    opens = np.empty(scores.shape, dtype=bool)
-    end = ends[0]
-    for position in range(1, len(scores)):
-        np.greater(scores[position], end, out=opens[position])
-        np.putmask(end, opens[position], ends[position])
-    return opens[1:].T
+def _ranked(scores: np.ndarray) -> np.ndarray:
+    """Each row's scores in order, as (ranks, rows). Many short rows are sorted at once, by Batcher's merge exchange."""
+    rows, variants = scores.shape
+    if rows < _ROWS_A_VARIANT * variants:
+        return np.ascontiguousarray(np.sort(scores, axis=1).T)
+    ranks, spare = list(scores.T.copy()), np.empty(rows, scores.dtype)
+    for low, high in _exchanges(variants):
+        np.minimum(ranks[low], ranks[high], out=spare)
+        np.maximum(ranks[low], ranks[high], out=ranks[high])
+        ranks[low], spare = spare, ranks[low]
+    return np.array(ranks)
+
+
+@cache
+def _exchanges(count: int) -> list[tuple[int, int]]:
+    """The places to put in order, one pair after another. Each run of `size` is merged with the next."""
+    powers = [1 << it for it in range((count - 1).bit_length())]
+    return [
+        (low, low + gap)
+        for size in powers
+        for gap in powers[size.bit_length() - 1 :: -1]
+        for start in range(gap % size, count - gap, 2 * gap)
+        for low in range(start, min(start + gap, count - gap))
+        if low // (2 * size) == (low + gap) // (2 * size)
+    ]
+
+
+def _cover(ordered: np.ndarray, width: float, opens: np.ndarray) -> None:
+    """Mark the later scores that open a new interval. Starting each at the lowest score left needs the fewest."""
+    end = ordered[0].astype(float) + width
+    for rank in range(1, len(ordered)):
+        scores = ordered[rank].astype(float)
+        np.greater(scores, end, out=opens[rank])
+        np.putmask(end, opens[rank], scores + width)
 
 
 def _prediction_extent(subject: Subject, decider: Decider) -> Extent:

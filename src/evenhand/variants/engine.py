@@ -25,6 +25,10 @@ from evenhand.wording import listed
 MAX_COMBINATIONS = 4096
 _VARIANTS_A_BATCH = 1 << 18
 _CELLS_A_BATCH = 1 << 22
+# Matrix products are quickest on a multiple of this many rows.
+_ALIGNED = 16
+# With fewer variants a row, or more distinct rows, finding twins costs more than it saves.
+_VARIANTS_FOR_TWINS, _MOSTLY_DISTINCT = 8, 0.95
 
 # For each substitution, each row's own group where the row must keep its own values, or None.
 OwnGroups = list[np.ndarray | None]
@@ -121,10 +125,21 @@ class Variants:
         width = max(len(decider.features), len(decider.outcomes.classes) if decider.outcomes else 1)
         step = max(1, min(_VARIANTS_A_BATCH, _CELLS_A_BATCH // width) // self.count)
         distinct, copies = self._distinct
-        for start in range(0, len(rows), step):
-            batch = rows.iloc[start : start + step]
+
+        def score(some: pd.DataFrame) -> Outputs:
             with decider.naming_failures():
-                outputs = distinct._score_batch(batch)
+                return distinct._score_batch(some)
+
+        models, twins = distinct._twins(rows, step)
+        shared = score(rows.iloc[models]) if len(models) else None
+        for start in range(0, len(rows), step):
+            batch, known = rows.iloc[start : start + step], twins[start : start + step]
+            if shared is None:
+                outputs = score(batch)
+            else:
+                outputs = _take_rows(shared, known)
+                if len(new := np.flatnonzero(known < 0)):
+                    _put_rows(outputs, new, score(batch.iloc[new]))
             yield batch, outputs if copies is None else pick(outputs, slice(None), copies)
 
     def score(self, rows: pd.DataFrame) -> Outputs:
@@ -161,6 +176,26 @@ class Variants:
         distinct, copies = np.unique(self.combinations * moving, axis=0, return_inverse=True)
         return Variants(self.decider, self.substitutions, distinct), copies.ravel()
 
+    def _twins(self, rows: pd.DataFrame, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """Rows that differ only in what variants replace have the same variants, which need scoring only once.
+
+        Returns a row from each of the `most` largest sets of such twins, and each row's set or -1.
+        """
+        model, none = self.decider.model, (np.empty(0, dtype=np.intp), np.full(len(rows), -1))
+        if self.count < _VARIANTS_FOR_TWINS or len(rows) <= most or not model.takes_matrix or model.draws:
+            return none
+        kept = {*self.decider.features} - {name for it in self.substitutions if not it.mixed for name in it.columns}
+        own = [groups for groups in self._own_groups(rows) if groups is not None]
+        sets = np.zeros(len(rows), dtype=np.int64)
+        for cells in (*own, *(rows[name] for name in self.decider.features if name in kept)):
+            codes, values = pd.factorize(cells, use_na_sentinel=False)
+            sets, found = pd.factorize(sets * len(values) + codes)
+            if len(found) > _MOSTLY_DISTINCT * len(rows):
+                return none
+        _, first, sizes = np.unique(sets, return_index=True, return_counts=True)
+        largest = np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes > 1))]
+        return first[largest], pd.Index(largest).get_indexer(sets)
+
     def _score_batch(self, rows: pd.DataFrame) -> Outputs:
         if self.decider.model.takes_matrix:
             flat = self.decider.read(self._answer(rows), len(rows) * self.count)
@@ -173,8 +208,9 @@ class Variants:
         """A MatrixModel's answers, joined so that they are checked and read in one go."""
         model, values, decisions = self.decider.model, [], []
         with getattr(model, "evaluating", nullcontext)():
+            ask = model.matrix_answerer()
             for matrix in self._matrices(rows):
-                answer = asking(model.answer_matrix, matrix)
+                answer = asking(ask, matrix)
                 values.append(as_columns(answer.values, len(matrix)))
                 if answer.decisions is not None:
                     decisions.append(as_columns(answer.decisions, len(matrix)))
@@ -185,6 +221,7 @@ class Variants:
         model = self.decider.model
         encoded, own = model.encode(rows[self.decider.features]), self._own_groups(rows)
         step = max(1, model.batch_rows // self.count)
+        step -= step % _ALIGNED if step > _ALIGNED else 0
         for piece in (slice(start, start + step) for start in range(0, len(rows), step)):
             made = self._spread(rows, encoded[piece], [groups if groups is None else groups[piece] for groups in own])
             made = made.reshape(-1, encoded.shape[1])
@@ -231,6 +268,19 @@ def _take(outputs: Outputs, positions: np.ndarray) -> Outputs:
     values = [outputs.values[..., column].ravel().take(positions) for column in range(outputs.values.shape[2])]
     decisions = None if outputs.decisions is None else outputs.decisions.ravel().take(positions)
     return Outputs(np.moveaxis(np.array(values), 0, 2), decisions)
+
+
+def _take_rows(outputs: Outputs, rows: np.ndarray) -> Outputs:
+    """Each class's values stay together in memory, as a decider gives them."""
+    values = np.moveaxis(np.moveaxis(outputs.values, 2, 0).take(rows, axis=1), 0, 2)
+    return Outputs(values, None if outputs.decisions is None else outputs.decisions[rows])
+
+
+def _put_rows(outputs: Outputs, rows: np.ndarray, new: Outputs) -> None:
+    for column in range(new.values.shape[2]):
+        outputs.values[rows, :, column] = new.values[..., column]
+    if outputs.decisions is not None:
+        outputs.decisions[rows] = new.decisions
 
 
 def _followed_by(settings: pd.Series, own: pd.Series) -> pd.Series:
