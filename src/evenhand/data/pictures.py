@@ -106,6 +106,11 @@ class Folder:
         saturation = (high - low).sum(axis=1) / np.maximum(high.sum(axis=1), 1)
         self._properties[places] = np.column_stack([luma.mean(axis=1), 2 * luma.std(axis=1), saturation, sizes])
 
+    @property
+    def mean_pixels(self) -> float:
+        """Once all have been read."""
+        return float(self._properties[:, -2:].prod(axis=1).mean())
+
     def properties(self, paths: Iterable[str]) -> pd.DataFrame:
         places = self.places(paths)
         self.read(places)

@@ -25,6 +25,7 @@ from evenhand.wording import listed
 MAX_COMBINATIONS = 4096
 _VARIANTS_A_BATCH = 1 << 18
 _CELLS_A_BATCH = 1 << 22
+_KEPT_BYTES = 1 << 24
 # Matrix products are quickest on a multiple of this many rows.
 _ALIGNED = 16
 # With fewer variants a row, or more distinct rows, finding twins costs more than it saves.
@@ -125,6 +126,9 @@ class Variants:
         width = max(len(decider.features), len(decider.outcomes.classes) if decider.outcomes else 1)
         step = max(1, min(_VARIANTS_A_BATCH, _CELLS_A_BATCH // width) // self.count)
         distinct, copies = self._distinct
+        if len(rows) > step:
+            # Once it has freed so large a block, glibc keeps a batch's memory for the next, and faults no page again.
+            np.empty(_KEPT_BYTES, dtype=np.uint8)
 
         def score(some: pd.DataFrame) -> Outputs:
             with decider.naming_failures():

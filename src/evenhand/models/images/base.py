@@ -16,6 +16,8 @@ from evenhand.models.outputs import as_columns, one_output
 from evenhand.wording import Caution, counted
 
 BATCH_IMAGES = 64
+BATCH_PIXELS = 1 << 20  # about twenty images of 224 x 224
+_FEWEST_PATHS = 16
 
 Listener = Callable[[float, str], None]
 
@@ -55,7 +57,7 @@ class Memory:
 
 
 class ImageModel(Model):
-    batch_rows = BATCH_IMAGES
+    batch_rows = at_once = BATCH_IMAGES
 
     def __init__(self, model: Model, folder: Folder, listener: Listener | None) -> None:
         self.inner, self.folder, self._listener = model, folder, listener
@@ -79,8 +81,9 @@ class ImageModel(Model):
         places = self.folder.places(rows[PATH_COLUMN])
         if not self._remembers:
             return self.run(places)
-        if len(new := pd.unique(places[~self.memory.known[places]])):
-            self.remember(new, self.run(new))
+        new = pd.unique(places[~self.memory.known[places]])
+        for piece in (new[start : start + self.at_once] for start in range(0, len(new), self.at_once)):
+            self.remember(piece, self.run(piece))
         return self.memory.recall(places)
 
     def remember(self, places: np.ndarray, answer: Answer) -> None:
@@ -106,6 +109,8 @@ class PathModel(ImageModel):
         super().__init__(model, folder, listener)
         self._resized, self._takes_copies = resized, True
         folder.read()  # The model would report a damaged file in its own way, or not at all.
+        # A batch that outgrows the processor's cache slows a network by a third.
+        self.at_once = int(np.clip(BATCH_PIXELS // folder.mean_pixels, _FEWEST_PATHS, BATCH_IMAGES))
 
     def run(self, places: np.ndarray) -> Answer:
         paths, turned = self.folder.paths[places].tolist(), self.folder.turned[places]

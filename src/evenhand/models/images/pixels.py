@@ -16,13 +16,12 @@ from evenhand.data.pictures import BILINEAR, Folder, Picture, UnreadableImage, a
 from evenhand.errors import InputError
 from evenhand.models.base import Activation, Answer, MatrixModel
 from evenhand.models.formats.code import load_object
-from evenhand.models.images.base import BATCH_IMAGES, ImageModel, Listener
+from evenhand.models.images.base import BATCH_IMAGES, BATCH_PIXELS, ImageModel, Listener
 from evenhand.models.images.scalings import SCALINGS, scaling_before
 from evenhand.models.outputs import as_columns
 from evenhand.spelling import opt
 from evenhand.wording import listed
 
-BATCH_PIXELS = 1 << 20  # about twenty images of 224 x 224
 _MOST_DECODERS = 8
 # The first pictures are scored several times, to test the model, so small ones are kept decoded: 25 MB at most.
 _MOST_KEPT, _LARGEST_KEPT = 2 * BATCH_IMAGES, 3 * 256 * 256
