@@ -1,12 +1,19 @@
-"""How often debug finds a planted neuron, and what it costs.
+"""How often debug and three other rankings put a planted neuron first in its layer, and what debug costs.
 
-The 100 random networks are those of tests/planted.py. Ranking by activation is FairLint-DL's method. Times are on the
-census network, without pictures; the bare passes are one for each neuron over the same 2,000 rows.
+The 100 random networks for each figure are those of tests/planted.py, and each ranking is told the layer. The peers'
+rankings are rebuilt from their source. FairLint-DL's is the mean activation on 30 discriminatory people, here those
+whose score moves most. DICE's holds a neuron at its least value and at its mean, and takes the difference in the
+clusters of discriminatory people's variants; its check on accuracy is left out, as there are no labels. The third is
+the mean change in activation between variants, which debug reports as `response`.
+
+Times are on the census network, without pictures; the bare passes are one for each neuron over the same 2,000 rows.
 """
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 
@@ -15,19 +22,37 @@ from benchmarks.harness import DATA, Figure, best_times
 from tests.dice import dice_network, dice_table
 from tests.planted import people, planted_network
 
-NETWORKS = 100
+NETWORKS, STRENGTHS, GRID = 100, (2, 8, 32), 0.025
 
 
 def measure() -> Iterator[Figure]:
-    table, by_effect, by_activation = people(), 0, 0
-    for seed in range(NETWORKS):
-        network, depth, planted = planted_network(seed)
-        neurons = evenhand.debug(table, model=network, sensitive="sex", picture_rows=0).layers[depth].neurons
-        by_effect += neurons[0].index == planted
-        by_activation += max(neurons, key=lambda neuron: neuron.activation).index == planted
-    detail = f"(by activation: {by_activation / NETWORKS:.2f})"
-    yield Figure("debug, share of planted neurons first in their layer", by_effect / NETWORKS, 0.95, detail=detail)
+    table = people()
+    for side, strength in itertools.product(("in", "out"), STRENGTHS):
+        found = pd.DataFrame([_finds(table, *planted_network(seed, strength, side)) for seed in range(NETWORKS)]).mean()
+        name = f"debug, share of planted neurons first, with weights {side} {strength} times the usual"
+        detail = "(" + "; ".join(f"{peer}: {share:.2f}" for peer, share in found.drop("debug").items()) + ")"
+        yield Figure(name, found["debug"], 0.95 if (side, strength) == ("in", 32) else None, detail=detail)
     yield from _costs()
+
+
+@torch.no_grad()
+def _finds(table: pd.DataFrame, network: torch.nn.Sequential, depth: int, planted: int) -> dict[str, bool]:
+    front, back = network[: 2 * depth + 2], network[2 * depth + 2 :]
+    values = front(torch.tensor(np.array([table.assign(sex=it) for it in (0, 1)]), dtype=torch.float32))
+    own, scores = values[table.sex.to_numpy(), np.arange(len(table))], back(values)[..., 0]
+    parted = (scores[0] // GRID) != (scores[1] // GRID)
+
+    def clusters(neuron: int, value: torch.Tensor) -> float:
+        bins = back(values[:, parted].index_fill(2, torch.tensor(neuron), value)) // GRID
+        return 1 + float((bins[0] != bins[1]).float().mean())
+
+    sizes = {
+        "change in activation": (values[0] - values[1]).abs().mean(dim=0),
+        "DICE": [abs(clusters(at, it.mean()) - clusters(at, it.min())) for at, it in enumerate(own.T)],
+        "FairLint-DL": own[(scores[0] - scores[1]).abs().topk(30).indices].abs().mean(dim=0),
+    }
+    first = evenhand.debug(table, model=network, sensitive="sex", picture_rows=0).layers[depth].neurons[0].index
+    return {"debug": first == planted} | {name: np.argmax(np.asarray(it)) == planted for name, it in sizes.items()}
 
 
 def _costs() -> Iterator[Figure]:

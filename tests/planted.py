@@ -1,4 +1,4 @@
-"""Random networks in which one known neuron carries sex to the score, beside decoys that look guiltier."""
+"""Random networks in which one known neuron carries more of sex to the score than its neighbours do."""
 
 import numpy as np
 import pandas as pd
@@ -14,30 +14,26 @@ def people(rows=400, seed=0):
 
 
 @torch.no_grad()
-def planted_network(seed):
+def planted_network(seed, strength=32, side="in"):
     """The network, and the planted neuron's layer and index. Odd seeds plant it in the second layer.
 
-    Every other neuron leaks a little. One decoy is far larger and well connected, but ignores sex. One responds ten
-    times as much but has no way out, and another feeds only a neuron that never fires.
+    Every neuron of that layer reads sex. The planted one's weight from sex (`side` "in"), or its weights to the next
+    layer ("out"), are `strength` times the usual size. All else about it is as random as the others.
     """
     random = np.random.default_rng(seed)
     linears = [nn.Linear(*sizes) for sizes in ((6, 16), (16, 16), (16, 16), (16, 1))]
     for layer in linears:
         layer.weight.copy_(torch.from_numpy(random.normal(0, layer.in_features**-0.5, layer.weight.shape)))
         layer.bias.fill_(0.3)
-    linears[0].weight[:, 0] *= 0.1
-    depth, sex = seed % 2, 0
-    if depth:
-        # Neuron 0 of the first layer passes sex on unchanged.
+    depth, planted = seed % 2, int(random.integers(16))
+    if depth:  # Neuron 0 of the first layer alone passes sex on.
+        linears[0].weight[:, 0] = 0
         linears[0].weight[0], linears[0].bias[0] = torch.eye(6)[0], 0
-        linears[1].weight[:, 0] *= 0.1
-    layer, after = linears[depth], linears[depth + 1]
-    planted, large, mute, blocked = random.choice(16, 4, replace=False).tolist()
-    layer.weight[planted, sex] = 1.5
-    layer.weight[large, sex], layer.bias[large] = 0, 30
-    after.bias -= 30 * after.weight[:, large]
-    layer.weight[[mute, blocked], sex] = 15
-    after.weight[:, [mute, blocked]] = 0
-    after.weight[0, blocked], after.bias[0] = -5, -100
+    from_sex, onward = random.normal(size=16), linears[depth + 1].weight
+    from_sex[planted] = np.sign(from_sex[planted])
+    sizes = np.where(np.arange(16) == planted, 1, 1 / strength)
+    linears[depth].weight[:, 0] = torch.from_numpy(1.5 * from_sex * (sizes if side == "in" else 1))
+    if side == "out":
+        onward *= torch.from_numpy(4 * sizes)
     network = nn.Sequential(*(part for each in linears[:-1] for part in (each, nn.ReLU())), linears[-1], nn.Sigmoid())
     return network, depth, planted
