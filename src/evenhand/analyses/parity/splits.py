@@ -1,7 +1,7 @@
 """The ways that people are divided for comparison: by each attribute alone, and by all of them together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from evenhand.analyses.parity.options import ParityOptions
 from evenhand.data.grouping import group_key
-from evenhand.data.groups import Attribute
+from evenhand.data.groups import MAX_SEGMENTS, Attribute
 from evenhand.data.people import ALONE, count_people
 from evenhand.data.tally import Tally
 from evenhand.data.values import Value, describe_group
@@ -63,6 +63,11 @@ class Split:
         allowed = self.allowed[groups] if self.allowed[groups].any() else self.known[groups]
         kept = [self.groups[it] for it in groups.tolist()]
         return Split(self.attributes, kept, tally, member, stratum, len(strata), allowed)
+
+    def as_one(self) -> "Split":
+        """Everyone in one group and one stratum."""
+        together = np.zeros_like(self.member)
+        return replace(self, groups=self.groups[:1], member=together, stratum=together, strata=1)
 
     def about(self, position: int) -> dict[str, Any]:
         return {"attributes": self.attributes, "group": self.groups[position]}
@@ -144,6 +149,18 @@ def distinct_rows(codes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     for column in codes:
         _, first, joint = np.unique(joint * (column.max() + 1) + column, return_index=True, return_inverse=True)
     return np.column_stack([column[first] for column in codes]), joint
+
+
+def segment_of(tally: Tally, columns: Sequence[Attribute]) -> np.ndarray:
+    """Each entry's combination of the columns' values, of which there may be only so many."""
+    segments, member = distinct_rows([it.codes(tally.keys[group_key(it.name)]) for it in columns])
+    if len(segments) > MAX_SEGMENTS + 1:  # The blanks make one.
+        raise InputError(
+            f"{listed(it.name for it in columns)} combine into {len(segments):,} segments, and the limit is "
+            f"{MAX_SEGMENTS:,}. Use coarser columns, pool values with {opt('merge')}, or audit some at a time with "
+            f"{opt('where')}."
+        )
+    return member
 
 
 def _allowed_references(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.data.reading.forms import AMBIGUOUS, FORMS, MAYBE_CODE, NUMBERS, PROOFS, proven_marks
+from evenhand.data.reading.forms import AMBIGUOUS, FORMS, MAYBE_CODE, NUMBERS, PROOFS, form_of, proven_marks
 from evenhand.data.reading.options import ReadOptions
 from evenhand.errors import InputError
 from evenhand.spelling import opt
 
 PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\u200b\ufeff"
 FEW_WORDS = 3  # up to this many distinct words among numbers look like a slip, and get a note
+_FEW_CELLS = 200
 
 
 class Distinct(NamedTuple):
@@ -65,7 +67,7 @@ class Column:
         return series
 
     def _distinct(self, cells: pa.ChunkedArray) -> Distinct:
-        encoded = cells.dictionary_encode().combine_chunks()
+        encoded = encoded_once(cells)
         raw = encoded.dictionary.cast(pa.string())
         values = pc.utf8_trim(raw, PADDING)
         self.padded = self.padded or not (self.options.verbatim or values.equals(raw))
@@ -76,13 +78,15 @@ class Column:
         names = values.drop_null().unique()
         if compact:
             names = names.sort()
-        codes = pc.index_in(values, names).take(cells.places).fill_null(-1).to_numpy()
+        codes = pc.index_in(values, names).fill_null(-1).to_numpy()
+        places = cells.places.fill_null(len(codes)) if cells.places.null_count else cells.places
+        codes = np.append(codes, -1).astype(np.int8 if len(names) < 127 else np.int32).take(places.to_numpy())
         categories = pd.Index(names.to_pandas())
-        series = pd.Series(pd.Categorical.from_codes(codes, categories, validate=False))
+        series = pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), copy=False)
         return series if compact else series.astype(categories.dtype)
 
     def _without_markers(self, cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-        marked = pc.is_in(cells, pa.array(self._markers))
+        marked = pc.is_in(cells, _texts(*self._markers))
         return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
 
 
@@ -186,6 +190,14 @@ class InferredColumn(Column):
         return decimals if "point" in self._examples and self.reading == Reading("real") else None
 
     def _observe(self, values: pa.Array) -> None:
+        # Arrow compiles each pattern on each call, which costs more than matching a few cells here.
+        if len(values) <= _FEW_CELLS and all(map(str.isascii, cells := values.to_pylist())):
+            for cell in dict.fromkeys(cells):
+                if (form := form_of(cell)) != "word":
+                    self._examples.setdefault(form, cell)
+                elif cell not in self._words and len(self._words) <= FEW_WORDS:
+                    self._words = [*self._words, cell]
+            return
         for form, pattern in FORMS.items():
             if not len(values):
                 return
@@ -248,6 +260,17 @@ class InferredColumn(Column):
             f"{re.sub('[.,]', '', example)}. Name the file's decimal mark with {opt('decimal', '.')} or "
             f"{opt('decimal', ',')}"
         )
+
+
+@cache
+def _texts(*texts: str) -> pa.Array:
+    return pa.array(texts)
+
+
+def encoded_once(cells: pa.ChunkedArray) -> pa.DictionaryArray:
+    """With one dictionary for all the chunks."""
+    encoded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
+    return encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
 
 
 def is_text(kind: pa.DataType) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import cache
 
 _SIGN = "[-+\u2212]?"
 _LEAD = r"[1-9]\d{0,2}"
@@ -33,8 +34,14 @@ PROOFS = {".": ("point", "thousands_commas"), ",": ("comma", "thousands_points")
 AMBIGUOUS = {".": "point_or_thousands", ",": "comma_or_thousands"}
 
 
+@cache
+def _any_form() -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{name}>{it.removeprefix('(?i)')})" for name, it in FORMS.items()), re.IGNORECASE)
+
+
 def form_of(cell: str) -> str:
-    return next((name for name, pattern in FORMS.items() if re.match(pattern, cell)), "word")
+    found = _any_form().match(cell)
+    return str(found.lastgroup) if found else "word"
 
 
 def proven_marks(forms: Collection[str]) -> set[str]:
@@ -44,5 +51,11 @@ def proven_marks(forms: Collection[str]) -> set[str]:
 
 def marks_in_use(columns: Iterable[Iterable[str]]) -> set[str]:
     """The decimal marks that the numeric ones among these columns prove."""
-    forms = [{form_of(cell) for cell in set(cells) if cell} for cells in columns]
-    return {mark for found in forms if "word" not in found for mark in proven_marks(found)}
+    marks: set[str] = set()
+    for cells in map(set, columns):
+        text = "".join(cells)
+        # Only a comma, or two points in one number, can prove the comma.
+        if "," in text or ("." in text and ("." not in marks or any(it.count(".") > 1 for it in cells))):
+            forms = {form_of(cell) for cell in cells if cell}
+            marks |= set() if "word" in forms else proven_marks(forms)
+    return marks

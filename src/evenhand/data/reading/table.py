@@ -5,7 +5,9 @@ import copy
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,8 @@ FORMATS = {
     "records.PickleSource": (".pkl", ".pickle", ".joblib", ".sav"),
 }
 UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".dta", ".sas7bdat", ".rds", ".feather", ".npy", ".npz", ".pdf")
+# Files that a head start has opened, with the default options.
+OPENED: dict[Path, FileFormat] = {}
 
 
 class TypesChanged(Exception):
@@ -39,8 +43,10 @@ class TableFile:
         self.options = options or ReadOptions()
         _check(self.options)
         self._source = _open(self.path, self.options)
+        self._known = set(self._source.columns)
         self._skipped = np.zeros(0, int)  # the positions of totals and footnotes
         self._screen = _screen(self._source) if self.options.people else None  # until it has seen every row
+        self._cleared = 0  # how many of a pass's looks are known to find nothing
         self._readers: dict[str, Column] = {}
         self._column_notes: dict[str, list[str]] = {}
 
@@ -153,7 +159,7 @@ class TableFile:
         known = self._source.columns
         names = known if columns is None else list(dict.fromkeys(columns)) or known[:1]
         for name in names:
-            if name not in known:
+            if name not in self._known:
                 raise InputError(f"{self.path.name} has no column {name!r}. Its columns are {', '.join(known)}.")
             if name not in self._readers:
                 self._readers[name] = self._source.column(name)
@@ -161,7 +167,8 @@ class TableFile:
 
     def _tables(self, readers: list[Column]) -> Iterator[pa.Table]:
         names, start, known = [reader.name for reader in readers], 0, self._skipped
-        for table in self._source.screened(names, self._look) if self._screen else self._source.tables(names):
+        look = partial(self._look, count())
+        for table in self._source.screened(names, look) if self._screen else self._source.tables(names):
             if known is not self._skipped and len(_within(known := self._skipped, 0, start)):
                 self._readers.update({name: self._afresh(name) for name in self._readers})
                 raise TypesChanged
@@ -177,10 +184,14 @@ class TableFile:
         """A reader that has not seen the rows that are now skipped."""
         return self._readers[name] if isinstance(self._readers[name], WrittenColumn) else self._source.column(name)
 
-    def _look(self, rows: pa.Table, last: bool) -> None:
-        if (screen := self._screen) and (findings := screen.look(rows, last)):
+    def _look(self, turns: Iterator[int], rows: pa.Table, last: bool) -> None:
+        if (turn := next(turns)) < self._cleared or not self._screen:
+            return
+        if findings := self._screen.look(rows, last):
             self._skipped, self._screen = findings.skipped, None
             self._source.notes += findings.notes
+        else:
+            self._cleared = turn + 1
 
     def _no_rows(self) -> InputError:
         return InputError(f"{self.path.name} has column names but no rows. Export the table again.")
@@ -208,7 +219,7 @@ def _without(table: pa.Table, rows: np.ndarray, readers: list[Column]) -> pa.Tab
 
 
 def _convert(table: pa.Table, readers: list[Column], compact: bool) -> pd.DataFrame:
-    return pd.DataFrame({reader.name: reader.convert(table[reader.name], compact) for reader in readers})
+    return pd.DataFrame({reader.name: reader.convert(table[reader.name], compact) for reader in readers}, copy=False)
 
 
 def _check(options: ReadOptions) -> None:
@@ -228,6 +239,11 @@ def _is_wrapped_parquet(path: Path, inner: Path) -> bool:
 
 
 def _open(path: Path, options: ReadOptions) -> FileFormat:
+    if opened := OPENED.pop(path, None):
+        if replace(options, decimal=None, verbatim=False, outcomes=(), weight=None, known=()) == opened.options:
+            opened.options = options
+            return opened
+        opened.release()
     if not path.exists():
         raise InputError(f"There is no file {path}. Check the path.")
     if not (path.is_file() or path.is_dir()):
