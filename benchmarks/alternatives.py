@@ -110,7 +110,7 @@ def either_way(case: Case, gap: float) -> float:
     return abs(gap) if case.target == "equalized_odds" else min(gap, 1 / max(gap, 1))
 
 
-def by_fairlearn(case: Case, model: Any, training: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
+def by_fairlearn(case: Case, model: Any, training: pd.DataFrame) -> Any:
     """It bounds each group's distance from the overall rate, so the bound is worked out from the tolerance."""
     large = training.group.value_counts(normalize=True).max()
     if case.target == "equalized_odds":
@@ -122,7 +122,7 @@ def by_fairlearn(case: Case, model: Any, training: pd.DataFrame, test: pd.DataFr
     weight = "logisticregression__sample_weight" if case.model == "logistic" else "sample_weight"
     peer = reductions.ExponentiatedGradient(clone(model), moment, sample_weight_name=weight)
     peer.fit(inputs(training), training.y, sensitive_features=training.group)
-    return np.asarray(peer._pmf_predict(inputs(test)))[:, 1]
+    return peer
 
 
 def by_oxonfair(case: Case, model: Any, training: pd.DataFrame, test: pd.DataFrame, seed: int) -> np.ndarray:
@@ -181,8 +181,9 @@ def one_run(case: Case, seed: int) -> dict[str, float]:
     frontiers = {"": frontier(candidates), " free": frontier(free)}
     short = {"left" if case.target == "equalized_odds" else "right": -np.inf}
     start = time.process_time()
-    peers = {"fairlearn": by_fairlearn(case, model, training, test)}
+    fitted = by_fairlearn(case, model, training)
     found["time"] = seconds / (time.process_time() - start)
+    peers = {"fairlearn": np.asarray(fitted._pmf_predict(inputs(test)))[:, 1]}
     if importlib.util.find_spec("oxonfair"):
         with suppress(IndexError):  # It fails within its own predict on Bank's forest; such seeds are left out.
             peers["OxonFair"] = by_oxonfair(case, model, training, test, seed)

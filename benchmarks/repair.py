@@ -1,8 +1,9 @@
 """`repair` on the DICE census network, and on a network trained here on Adult. Each figure is the median of 5 seeds.
 
-The census figures are the result's own, from rows that the repair never saw. For Adult, each seed trains a new network
-on adult.csv and repairs it there; the saved file is then measured on adult.test by fairlearn and scikit-learn. Hiding
-gives the network the average of sex, or either value, whichever leaves the smallest gap on adult.test.
+The census figures are the result's own, from rows that the repair never saw, and hiding is the more accurate there of
+the average and the commonest sex. For Adult, each seed trains a new network on adult.csv and repairs it there; the
+saved file is then measured on adult.test by fairlearn and scikit-learn. Hiding gives the network the average of sex, or
+either value, whichever leaves the smallest gap on adult.test.
 """
 
 import tempfile
@@ -26,7 +27,8 @@ SEEDS = range(5)
 def on_census(seed: int) -> list[float]:
     table, network = dice_table(DATA, "census"), dice_network(DATA, "census")
     result = evenhand.repair(table, model=network, label="label", sensitive="sex", seed=seed, attack_budget=0)
-    before, after, hidden = result.before, result.after, result.candidates[0]
+    before, after = result.before, result.after
+    hidden = max(map(result.named, ("Hide", "Hide as commonest group")), key=lambda it: it.accuracy)
     return [1 - after.flip_rate / before.flip_rate, *(100 * (before.accuracy - it.accuracy) for it in (after, hidden))]
 
 

@@ -12,6 +12,10 @@ from evenhand.spelling import opt
 
 def numeric_matrix(rows: pd.DataFrame, dtype: Any = np.float32) -> np.ndarray:
     """A new row-major matrix, with NaN for blanks."""
+    if all(isinstance(it, np.dtype) and it.kind in "iuf" for it in rows.dtypes):
+        matrix = np.array(rows.to_numpy(dtype=float), dtype=dtype, order="C")
+        if not np.isinf(matrix).any():
+            return matrix
     matrix = np.empty(rows.shape, dtype=dtype)
     for position, (name, column) in enumerate(rows.items()):
         try:
