@@ -52,7 +52,6 @@ class Model(ABC):
     takes_matrix: bool = False  # It offers `encode` and `answer_matrix`.
     takes_categoricals: bool = False  # Outside Evenhand, its `known_categories` must come as pandas categoricals.
     has_own_cut: bool = True  # Otherwise, cutting its scores at a half is only our assumption.
-    has_gradients: bool = False  # It is a Network, whose `forward` can be differentiated.
     has_margins: bool = False  # The original has scikit-learn's `decision_function`.
     names: Mapping[str, Any] = {}  # What a function calls those inputs whose names were not text.
     structure: Structure | None = None

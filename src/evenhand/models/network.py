@@ -28,7 +28,6 @@ _MODES_LOCK = threading.Lock()
 class Network(MatrixModel):
     # Small enough for a narrow network's activations to stay in cache.
     batch_rows = 8192
-    has_gradients = True
     encoding: Any = None  # A surrogate's, from the table to its matrix.
 
     def __init__(self, module: torch.nn.Module, device: str | None = None) -> None:

@@ -22,6 +22,9 @@ from evenhand.spelling import opt
 from evenhand.wording import listed
 
 CASE, ORIGIN, SCORE, PREDICTION, READING = RECORDED = ("_case", "_origin", "_score", "_prediction", "_reading")
+# In a search's file: the real rows whose smallest change a case is.
+SMALLEST = "_smallest"
+NO_INPUTS = (*RECORDED, SMALLEST)
 ROUNDING = 1e-5
 
 _PARQUET = (".parquet", ".pq")
@@ -92,7 +95,7 @@ def decided_as(decider: Decider, outputs: Outputs) -> np.ndarray:
 
 
 def require_free_names(features: list[str]) -> None:
-    if taken := [name for name in RECORDED if name in features]:
+    if taken := [name for name in NO_INPUTS if name in features]:
         raise InputError(f"The case file needs the column name '{taken[0]}', which the model's inputs use. Rename it.")
 
 

@@ -91,16 +91,16 @@ class Variants:
             notes.append(f"Each row has a random sample of {self.count:,} of its {self.possible:,} possible variants.")
         return notes
 
-    def make(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The model's inputs for every variant: those of the first row, then those of the second, and so on."""
+    def make(self, rows: pd.DataFrame, chosen: np.ndarray | None = None) -> pd.DataFrame:
+        """The model's inputs for every variant, or each row's `chosen` ones: the first row's, the second's, and so on."""
         inputs = rows[self.decider.features]
-        origin = np.repeat(np.arange(len(rows)), self.count)
+        origin = np.repeat(np.arange(len(rows)), self.count if chosen is None else chosen.shape[1])
         made = inputs.take(origin)
         made.index = pd.RangeIndex(len(origin))
         for substitution, groups, own in zip(
             self.substitutions, self.combinations.T, self._own_groups(rows), strict=True
         ):
-            choice = np.tile(groups, len(rows))
+            choice = np.tile(groups, len(rows)) if chosen is None else groups.take(chosen.reshape(-1))
             substitution.rewrite(made, rows, origin, choice)
             if own is not None:
                 choice = np.where(own[origin] == choice, len(substitution.settings) + origin, choice)

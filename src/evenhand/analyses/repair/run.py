@@ -17,8 +17,7 @@ from evenhand.analyses.repair.task import Attempt, Task
 from evenhand.analyses.search.result import Yield
 from evenhand.analyses.search.scoring import Scorer
 from evenhand.analyses.search.searcher import Searcher
-from evenhand.analyses.search.setting import free_domain
-from evenhand.analyses.search.space import Space
+from evenhand.analyses.search.setting import free_domain, space_of
 from evenhand.core.chance import find_chance
 from evenhand.core.images import with_last_layer
 from evenhand.core.progress import Progress
@@ -112,10 +111,10 @@ def _attack(part: Part, repaired: Decider, options: RepairOptions, stop: Stopper
     if not options.attack_budget or stop.stopped or not part.variants.columns:
         return None
     original = part.variants.decider
-    space, yields = Space.of(part.rows, free_domain(part.rows, part.variants), {}), []
+    space, yields = space_of(part.rows, part.variants, free_domain(part.rows, part.variants), {}), []
     for start, decider in ((0, original), (0.5, repaired)):
         scorer = Scorer(replace(part.variants, decider=decider), space, Clustering(columns=scored_columns(decider)))
-        searcher = Searcher(scorer, options.attack_budget, options.seed, stop, progress, baseline=False)
+        searcher = Searcher(scorer, options.attack_budget, options.seed, stop, progress, every_row=False)
         with progress.span(start, start + 0.5):
             searcher.run()
         yields.append(Yield.of(searcher.ledger.tried, searcher.ledger.found))

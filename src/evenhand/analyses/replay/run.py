@@ -29,9 +29,9 @@ from evenhand.models.text import as_texts, for_text
 from evenhand.spelling import opt
 from evenhand.variants.case_file import (
     CASE,
+    NO_INPUTS,
     ORIGIN,
     PREDICTION,
-    RECORDED,
     ROUNDING,
     SCORE,
     Reading,
@@ -54,7 +54,7 @@ def run(cases: Any, **options: Any) -> ReplayResult:
     if table.empty:
         return ReplayResult(total=0, still_flipping=0, cases=[], sentences=["The file holds no case to replay."])
     checked, reading = checked.among(list(table.columns)), Reading.recorded(table)
-    inputs = [name for name in table.columns if name not in RECORDED]
+    inputs = [name for name in table.columns if name not in NO_INPUTS]
     if reading.text is not None:
         require_columns([reading.text], inputs, "the cases' text")
         table[reading.text] = as_texts(table[reading.text])
@@ -163,5 +163,5 @@ def _describe(table: pd.DataFrame, scores: np.ndarray, predictions: np.ndarray, 
         origin=cells.get(ORIGIN, [None])[0],
         scores=scores[pair].tolist(),
         predictions=list(map(plain, predictions[pair])),
-        differences={name: both for name, both in cells.items() if name not in RECORDED and both[0] != both[1]},
+        differences={name: both for name, both in cells.items() if name not in NO_INPUTS and both[0] != both[1]},
     )

@@ -4,6 +4,18 @@ from evenhand.core.result import Definition
 
 DEFINITIONS = [
     Definition(
+        "people",
+        "People reached",
+        "People whose real row is a case, or becomes one after a small change to other columns.",
+        "A changed row is made up: it shows who is near to a flip. A larger budget may reach more.",
+    ),
+    Definition(
+        "by_columns",
+        "Smallest change",
+        "The fewest columns, and then the shortest moves, that the search found to make a person's row a case.",
+        "A smaller change may exist, and a small one need not be in the person's power.",
+    ),
+    Definition(
         "found",
         "Cases found",
         "Valid rows whose decision changes when only their sensitive values do.",
@@ -13,7 +25,7 @@ DEFINITIONS = [
     Definition(
         "tried",
         "Candidates tried",
-        "Distinct rows that the search scored. Rows that differ only in sensitive values count as one.",
+        "Distinct rows that the search scored, real ones included. Rows that differ only in sensitive values count as one.",
     ),
     Definition(
         "origins",

@@ -7,30 +7,36 @@ import pandas as pd
 
 from evenhand.analyses.search.cases import Checked
 from evenhand.analyses.search.pairings import MOST_LEVELS, ValueRows, unseen_pairings
+from evenhand.analyses.search.people import Reached
 from evenhand.analyses.search.result import Case, Change, Reason, Variant
 from evenhand.analyses.search.scoring import Scored, Scorer
+from evenhand.analyses.search.seen import weights
 from evenhand.data.values import Value, plain
 
-_SHOWN: dict[Reason, int] = {"widest_gap": 4, "most_clusters": 2, "fewest_changes": 4}
+_SHOWN: dict[Reason, int] = {"fewest_changes": 4, "widest_gap": 4, "most_clusters": 2}
 _SHORTLIST = 4000
 
 
-def choose(scorer: Scorer, cases: Scored) -> dict[int, Reason]:
+def choose(scorer: Scorer, cases: Scored, reached: Reached) -> dict[int, Reason]:
     """Positions among the cases, each from a different real row."""
-    early = cases[np.arange(min(len(cases), _SHORTLIST))]
-    changes = (early.codes != scorer.space.real(early.origins)).sum(axis=1)
     gaps = cases.gap / (cases.gap.max(initial=0) * 2 or 1)
-    merits = {"widest_gap": gaps, "fewest_changes": gaps[: len(early)] - changes}
-    if scorer.variants.count > 2:
-        merits["most_clusters"] = cases.clusters + gaps
-    chosen: dict[int, Reason] = {}
-    for reason in ("most_clusters", "widest_gap", "fewest_changes"):
-        merit = merits.get(reason, np.empty(0))
+    chosen: dict[int, Reason] = dict.fromkeys(_typical(scorer, cases, reached), "fewest_changes")
+    merits: dict[Reason, np.ndarray] = {"most_clusters": cases.clusters + gaps} if scorer.groups > 2 else {}
+    for reason, merit in (merits | {"widest_gap": gaps}).items():
         best = _highest(merit)
         best = best[~np.isin(cases.origins[best], cases.origins[list(chosen)])]
         firsts = best[~pd.Index(cases.origins[best]).duplicated()]
         chosen |= dict.fromkeys(firsts[: _SHOWN[reason]].tolist(), reason)
     return dict(sorted(chosen.items(), key=lambda item: list(_SHOWN).index(item[1])))
+
+
+def _typical(scorer: Scorer, cases: Scored, reached: Reached) -> list[int]:
+    """The widest gap among the people who flip as they are, and then for each of the commonest smallest changes."""
+    own = reached.cases[cases.origins[reached.cases] == reached.rows]
+    own = own[np.argsort(-cases.gap[own], kind="stable")]
+    changed = cases.codes[own] != scorer.space.real(cases.origins[own])
+    kinds, firsts, counts = np.unique(changed @ weights(changed.shape[1]), return_index=True, return_counts=True)
+    return own[firsts[np.lexsort((-counts, kinds != 0))][: _SHOWN["fewest_changes"]]].tolist()
 
 
 def _highest(merit: np.ndarray) -> np.ndarray:
@@ -41,18 +47,17 @@ def _highest(merit: np.ndarray) -> np.ndarray:
     return best[np.argsort(-merit[best], kind="stable")]
 
 
-def describe(
-    scorer: Scorer, cases: Scored, checked: Checked, chosen: dict[int, Reason], groups: list[np.ndarray]
-) -> list[Case]:
-    """`checked` begins with the chosen cases. `groups` holds each real row's group in each attribute."""
+def describe(scorer: Scorer, cases: Scored, checked: Checked, chosen: dict[int, Reason]) -> list[Case]:
     space, variants = scorer.space, scorer.variants
     if not chosen:
         return []
-    shown = cases[np.array(list(chosen))]
+    shown = cases[numbers := np.array(list(chosen))]
+    groups = [it.attribute.codes(space.rows[it.attribute.name]) for it in variants.substitutions]
+    combinations, rows = variants.combinations, scorer.pair_rows(shown.codes, shown.origins, shown.pair)
     real = space.real(shown.origins)
-    whole, carriers = scorer.score(shown.codes, shown.origins, cluster=True), variants.columns
+    whole, carriers = scorer.score(shown.codes, shown.origins), variants.columns
     carried = [bool(substitution.columns) for substitution in variants.substitutions]
-    cells = {name: list(map(plain, column.iloc[: 2 * len(shown)].array)) for name, column in checked.rows.items()}
+    cells = {name: list(map(plain, column.array)) for name, column in rows.items()}
 
     @cache
     def of_level(feature: int, code: int) -> ValueRows:
@@ -62,23 +67,23 @@ def describe(
     @cache
     def of_group(substitution: int, group: int) -> ValueRows:
         attribute = variants.substitutions[substitution].attribute
-        return ValueRows.of(attribute.name, attribute.known[group], groups[substitution] == group)
+        return ValueRows.of(attribute.name, [*attribute.known, None][group], groups[substitution] == group)
 
     def own(substitution: int, case: int) -> Value | None:
         return [*variants.substitutions[substitution].attribute.known, None][groups[substitution][shown.origins[case]]]
 
     def variant(row: int) -> Variant:
-        combination = variants.combinations[shown.pair.flat[row]]
+        combination = combinations[shown.pair.flat[row]]
         return Variant(
             group=[of_group(at, it).value if carried[at] else own(at, row // 2) for at, it in enumerate(combination)],
             inputs={name: cells[name][row] for name in carriers},
-            score=float(checked.scores[row]),
-            prediction=plain(checked.predictions[row]),
+            score=float(checked.scores[numbers].flat[row]),
+            prediction=plain(checked.predictions[numbers].flat[row]),
         )
 
     def case(at: int, number: int, reason: Reason) -> Case:
         codes = shown.codes[at]
-        held = [each for combination in variants.combinations[shown.pair[at]] for each in enumerate(combination)]
+        held = [each for combination in combinations[shown.pair[at]] for each in enumerate(combination)]
         values = [of_group(*each) for each in dict.fromkeys(held) if carried[each[0]]]
         values += [of_level(*each) for each in enumerate(codes) if len(space.axes[each[0]].levels) <= MOST_LEVELS]
         changed = [(space.axes[it], real[at, it], codes[it]) for it in np.flatnonzero(codes != real[at])]

@@ -1,8 +1,7 @@
-"""The one way to the model during a search: it drops repeats, keeps the counts and the cases, and ends the run."""
+"""The one way to the model during a search: it scores each candidate once, keeps the record, and ends the run."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -11,10 +10,14 @@ from evenhand.analyses.search.scoring import Scored, Scorer
 from evenhand.analyses.search.seen import Seen
 from evenhand.core.stopping import Stopper
 
-Phase = Literal["global", "local", "random"]
+Phase = Literal["global", "local"]
+
+# However many variants a candidate has, the model scores at most this many rows for each candidate of the budget.
+PASSES_A_CANDIDATE = 20
 
 _VARIANTS_A_STEP = 1 << 15
 _CELLS_A_STEP = 1 << 22
+_FIRST_ROOM = 1 << 18
 _FIRST_TIMED_STEP = 64
 _SECONDS_A_TIMED_STEP = 0.1
 
@@ -23,73 +26,68 @@ class Finished(Exception):
     """The budget or the time is spent, or the user interrupted."""
 
 
-@dataclass(frozen=True)
-class Entry:
-    """One call of the model: how many candidates it scored, and those that flip."""
-
-    phase: Phase
-    tried: int
-    cases: Scored
-
-
 class Ledger:
+    """Candidates are numbered as they are scored, and `scored` has a place for each.
+
+    `kept` marks the cases: those that flip, less the near-copies met on the way to a smaller change or a worse case.
+    `passes` counts the rows that the model scored, and `steps` holds the phase and size of each call.
+    """
+
     def __init__(self, scorer: Scorer, budget: int, stop: Stopper, after_step: Callable[[], None] = lambda: None):
         self.scorer, self.space, self.budget, self.stop = scorer, scorer.space, budget, stop
-        self.entries: list[Entry] = []
-        self.tried = self.found = self.max_clusters = 0
-        self.largest_gap = 0.0
-        self._after_step = after_step
-        self._seen = Seen(len(self.space.axes), budget)
-        self._nothing = Scored.nothing(len(self.space.axes))
+        self.tried = self.passes = self._flipped = 0
+        self.steps: list[tuple[Phase, int]] = []
+        self.scored = Scored.blank(min(budget, _FIRST_ROOM), self.space)
+        self.kept = np.zeros(len(self.scored), dtype=bool)
+        self._after_step, self._seen, self._full = after_step, Seen(len(self.scored)), False
         self._most = min(_VARIANTS_A_STEP, _CELLS_A_STEP // len(scorer.decider.features))
         # Under a time limit, steps start small and grow while they are quick, so that a slow model cannot overrun it.
         self._step = self._most if stop.time_limit is None else _FIRST_TIMED_STEP
 
+    @property
+    def found(self) -> int:
+        return int(np.count_nonzero(self.kept))
+
+    def left(self, variants: int = 2) -> int:
+        """How many more candidates the budget allows, if so many variants of each are scored."""
+        passes = max(PASSES_A_CANDIDATE * self.budget, self.scorer.variants.count) - self.passes
+        return 0 if self._full else min(self.budget - self.tried, passes // variants)
+
     def attempt(
         self, codes: np.ndarray, origins: np.ndarray, phase: Phase, pairs: np.ndarray | None = None
-    ) -> tuple[np.ndarray, Scored]:
-        """Score the candidates that are new. Returns their positions among those given, and their scores.
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Score the candidates that are new: every variant, or only the two in `pairs`.
 
-        `pairs` names two variants of each that are likely to differ. Where they do, the others need no scoring.
+        Returns the positions of those that have a score, new or old, and their numbers. Only the run's end loses any.
         """
-        if self.tried >= self.budget or self.stop.due():
+        variants = self.scorer.variants.count if pairs is None else 2
+        if self._full or self.stop.stopped:
             raise Finished
-        new = self._seen.admit(codes, thorough=phase != "local")[: self.budget - self.tried]
-        if pairs is None or self.scorer.variants.count == 2:
-            return new, self._in_steps(codes.take(new, axis=0), origins[new], phase)
-        scored = self._in_steps(codes.take(new, axis=0), origins[new], phase, pairs.take(new, axis=0))
-        unsettled = np.flatnonzero(~scored.flips)
-        scored[unsettled] = self._in_steps(scored.codes[unsettled], scored.origins[unsettled], phase)
-        return new, scored
+        numbers, new = self._seen.admit(self.space.keys(codes, origins))
+        wanted, self._full = new[: self.left(variants)], len(new) > self.left(variants)
+        if self.tried + len(wanted) > len(self.kept):
+            more = max(len(wanted), self.tried)
+            self.scored = Scored.join([self.scored, Scored.blank(more, self.space)])
+            self.kept = np.concatenate([self.kept, np.zeros(more, dtype=bool)])
+        with self.stop:
+            # Under a time limit, it leaves time to score two variants of each case again.
+            while len(wanted) and not self.stop.due(
+                self.passes / (self.passes + 2 * self._flipped) if self.passes else 1
+            ):
+                size, start = max(1, self._step // variants), time.monotonic()
+                part, wanted = wanted[:size], wanted[size:]
+                chosen = None if pairs is None else pairs.take(part, axis=0)
+                scored = self.scorer.score(codes.take(part, axis=0), origins.take(part), chosen)
+                if len(part) == size and time.monotonic() - start < _SECONDS_A_TIMED_STEP:
+                    self._step = min(2 * self._step, self._most)
+                self.scored[self.tried : self.tried + len(part)] = scored
+                self._flipped += int(np.count_nonzero(scored.flips))
+                self.steps.append((phase, len(part)))
+                self.tried, self.passes = self.tried + len(part), self.passes + variants * len(part)
+                self._after_step()
+        positions = np.flatnonzero(numbers < self.tried)
+        return positions, numbers.take(positions)
 
-    def _in_steps(
-        self, codes: np.ndarray, origins: np.ndarray, phase: Phase, pairs: np.ndarray | None = None
-    ) -> Scored:
-        count = self.scorer.variants.count
-        batches, done = [], 0
-        while done < len(codes):
-            if done and self.stop.due():
-                raise Finished
-            part = slice(done, done + max(1, self._step // (count if pairs is None else 2)))
-            cluster = pairs is None and (phase == "global" or (phase == "local" and self.max_clusters < count))
-            start = time.monotonic()
-            scored = self.scorer.score(codes[part], origins[part], cluster, None if pairs is None else pairs[part])
-            if (done := part.stop) <= len(codes) and time.monotonic() - start < _SECONDS_A_TIMED_STEP:
-                self._step = min(2 * self._step, self._most)
-            batches.append(scored)
-            self._record(scored, phase, settled=pairs is None)
-            self._after_step()
-        return batches[0] if len(batches) == 1 else Scored.join([self._nothing, *batches])
-
-    def _record(self, scored: Scored, phase: Phase, settled: bool) -> None:
-        """Unless `settled`, those that do not flip are counted later, once all their variants are scored."""
-        cases = scored[scored.flips]
-        self.entries.append(Entry(phase, tried := len(scored if settled else cases), cases))
-        self.tried += tried
-        self.found += len(cases)
-        self.max_clusters = max(self.max_clusters, int(scored.clusters.max()))
-        self.largest_gap = max(self.largest_gap, float(scored.gap.max()))
-
-    def cases(self) -> Scored:
-        """Every case, in the order found."""
-        return Scored.join([self._nothing, *(entry.cases for entry in self.entries)])
+    def keep(self, numbers: np.ndarray) -> None:
+        """Count as cases those of the candidates that flip."""
+        self.kept[numbers] = self.scored.flips.take(numbers)

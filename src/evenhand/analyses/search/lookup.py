@@ -14,7 +14,7 @@ _MOST_CACHED_CELLS = 1 << 23
 
 @dataclass(frozen=True)
 class Lookup:
-    """What each level of an axis, and each variant, puts in its places."""
+    """What each level of an axis, and each variant, puts in its places. `real` holds the rows, if the axes leave any out."""
 
     width: int
     places: list[Any]
@@ -22,6 +22,7 @@ class Lookup:
     sensitive_places: np.ndarray
     sensitive_table: np.ndarray
     profiles: np.ndarray
+    real: np.ndarray | None
 
     @classmethod
     def of(cls, variants: Variants, space: Space) -> "Lookup | None":
@@ -51,7 +52,8 @@ class Lookup:
         tables = [encoded[: len(axis.levels), at].copy(order="C") for axis, at in zip(space.axes, places, strict=True)]
         sensitive = places_of(variants.columns)
         settings = np.ascontiguousarray(variants.encode(examples)[:, :, sensitive].transpose(1, 0, 2))
-        return cls(width, [_as_slice(at) for at in places], tables, sensitive, settings, profiles)
+        real = None if space.complete else model.encode(rows[features])
+        return cls(width, [_as_slice(at) for at in places], tables, sensitive, settings, profiles, real)
 
     def matrix(self, codes: np.ndarray, origins: np.ndarray, chosen: np.ndarray | None = None) -> np.ndarray:
         """Inputs as (variants, rows, width): every variant, or the `chosen` ones, given as (variants, rows)."""
@@ -63,6 +65,8 @@ class Lookup:
                 chosen.astype(np.intp) * table.shape[1] + profiles, axis=0
             )
         matrix = np.empty((len(settings), len(codes), self.width), dtype=table.dtype)
+        if self.real is not None:
+            self.real.take(origins, axis=0, out=matrix[0], mode="clip")
         for position, (places, levels) in enumerate(zip(self.places, self.tables, strict=True)):
             matrix[0][:, places] = levels.take(codes[:, position], axis=0)
         matrix[1:] = matrix[0]

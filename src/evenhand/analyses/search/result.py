@@ -72,29 +72,55 @@ class FeatureShare(Record):
     share: float
 
 
+class ColumnsChanged(Record):
+    columns: int
+    people: int
+
+
+class FeatureChanged(Record):
+    feature: str
+    people: int
+
+
+class People(Record):
+    """Those from whose real row a case is no change, or a small one. With several rows, a person counts once."""
+
+    tested: int = Field(description="People from whose rows the search started.")
+    reached: int
+    as_they_are: int = Field(description="Those with a real row that is itself a case.")
+    after_a_change: int = Field(description="The others that were reached. A larger budget may reach more.")
+    by_columns: list[ColumnsChanged] = Field(description="Those, by the columns that their smallest change alters.")
+    by_feature: list[FeatureChanged] = Field(description="The features that the most of those changes alter.")
+    rows_tested: int
+    rows_reached: int
+    rows_as_they_are: int
+
+
 class SearchResult(Result):
     analysis = "search"
     row_fields = ("cases",)
 
     attributes: list[str]
     taken: list[str] | None = Field(default=None, description="Those that are inputs of the model.")
+    people: People | None = Field(default=None, description="Who is reached. Null if nothing was searched.")
     combinations: int = Field(description="Variants of each candidate.")
     criterion: Literal["decision", "gap"] = Field(
         description="What makes a case. A regression with no threshold has no decisions, so a gap over epsilon does."
     )
     method: Literal["gradient", "gradient_free"]
     budget: int
-    tried: int = Field(description="Distinct candidates scored, in every phase.")
+    tried: int = Field(description="Distinct candidates scored, real rows included. The baseline's are apart.")
     found: int = Field(
-        description="Those with two variants that get different decisions. Not a rate in the population."
+        description="Those kept as cases: two of their variants get different decisions. Not a rate in the population."
     )
     share: float | None = Field(description="Found over tried.")
-    origins: int = Field(description="Real rows that the cases descend from.")
+    passes: int | None = Field(default=None, description="Variants of them that the model scored, the re-check aside.")
+    origins: int = Field(description="Real rows that the cases descend from, however far. See `people` for the near.")
     max_clusters: int | None = Field(description="The most clusters seen among one candidate's variants.")
     largest_gap: float | None = Field(description="The widest range of scores seen among one candidate's variants.")
     cases: list[Case] = Field(description="The most telling few.")
     baseline: Yield = Field(description="Uniform random rows from the same domain.")
-    phases: dict[str, Yield] = Field(description="The global and the local phase.")
+    phases: dict[str, Yield] = Field(description="The global phase reaches people, and the local finds more cases.")
     history: list[Yield] = Field(description="The counts as the search went on.")
     gaps: list[Bin] = Field(description="A histogram of the score gap between each case's two variants.")
     changed: list[FeatureShare] = Field(description="How often each feature differs from the real row, over the cases.")

@@ -1,16 +1,15 @@
 """Running search."""
 
-from pathlib import Path
-
 import numpy as np
 
 from evenhand.analyses.search import examples, summary
 from evenhand.analyses.search.cases import Checked, check, save
 from evenhand.analyses.search.options import SearchOptions
-from evenhand.analyses.search.result import Reason, SearchResult, Yield
-from evenhand.analyses.search.scoring import Scored, Scorer
+from evenhand.analyses.search.people import Reached
+from evenhand.analyses.search.result import SearchResult, Yield
+from evenhand.analyses.search.scoring import Scored
 from evenhand.analyses.search.searcher import Searcher
-from evenhand.analyses.search.sentences import sentences
+from evenhand.analyses.search.sentences import notes, sentences
 from evenhand.analyses.search.setting import set_up
 from evenhand.core.chance import find_chance
 from evenhand.core.stopping import Stopper
@@ -18,40 +17,43 @@ from evenhand.core.subject import Subject
 from evenhand.variants.case_file import require_free_names, score_note, type_notes
 from evenhand.variants.clusters import Clustering
 from evenhand.variants.engine import Variants
-from evenhand.wording import counted
 
-_SPOT_CHECKS = 500
 _STEADINESS_ROWS = 512
 
 
 def run(subject: Subject, options: SearchOptions) -> SearchResult:
-    variants, space, notes = set_up(subject, Variants.of(subject), options.domain)
+    variants = Variants.of(subject)
     decider = variants.decider
     if options.cases is not None:
         require_free_names(decider.features)
-    scorer = Scorer(variants, space, Clustering.of(subject, options))
-    stop = Stopper(options.time_limit)
+    scorer, setting_notes = set_up(subject, variants, Clustering.of(subject, options), options.domain)
+    space, stop = scorer.space, Stopper(options.time_limit)
     searcher = Searcher(scorer, options.budget, options.seed, stop, subject.progress)
     chance = find_chance(decider, space.rows.iloc[:: -(-len(space.rows) // _STEADINESS_ROWS)])
     if chance is None:
         searcher.run()
-    cases, kept, chosen, checked, rechecked = _confirm(scorer, searcher.ledger.cases(), options.cases)
-    groups = [
-        substitution.attribute.codes(space.rows[substitution.attribute.name]) for substitution in variants.substitutions
-    ]
-    ledger, shown = searcher.ledger, examples.describe(scorer, cases, checked, chosen, groups)
-    phases, history = summary.course(ledger, kept)
+    ledger, rechecked = searcher.ledger, searcher.ledger.found
+    subject.progress(1, "Checking every case again")
+    cases, checked, reached, failed = _confirm(searcher)
+    written = None
+    if options.cases is not None:
+        written = save(options.cases, scorer, cases, checked, reached.told(space, cases))
+    shown = examples.describe(scorer, cases, checked, examples.choose(scorer, cases, reached))
+    phases, history = summary.course(ledger)
+    scored, tested = ledger.scored, searcher.reacher.base[space.twins] >= 0
     result = SearchResult(
         attributes=[substitution.attribute.name for substitution in variants.substitutions],
         taken=[substitution.attribute.name for substitution in variants.substitutions if substitution.columns],
-        combinations=variants.count,
+        people=reached.count(space, cases, tested, subject.clusters(space.rows)) if chance is None else None,
+        combinations=scorer.groups,
         criterion="gap" if decider.outcomes is None else "decision",
-        method="gradient_free" if searcher.guide is None else "gradient",
+        method="gradient_free",
         budget=options.budget,
         **Yield.of(ledger.tried, len(cases)).model_dump(),
+        passes=ledger.passes,
         origins=np.count_nonzero(np.bincount(cases.origins)),
-        max_clusters=max([ledger.max_clusters, *(case.clusters for case in shown)]) if ledger.tried else None,
-        largest_gap=max([ledger.largest_gap, *(case.gap for case in shown)]) if ledger.tried else None,
+        max_clusters=max([scored.clusters.max(), *(case.clusters for case in shown)]) if ledger.tried else None,
+        largest_gap=max([scored.gap.max(), *(case.gap for case in shown)]) if ledger.tried else None,
         cases=shown,
         baseline=Yield.of(searcher.baseline.tried, searcher.baseline.found),
         phases=phases,
@@ -64,49 +66,37 @@ def run(subject: Subject, options: SearchOptions) -> SearchResult:
         surrogate=subject.surrogate,
     )
     result.sentences = sentences(result, scorer)
-    notes += [*_notes(result, len(kept) - len(cases)), *stop.notes]
-    notes += type_notes(options.cases, checked.rows) if options.cases else []
-    assumed = [*subject.notes(decider), *score_note(decider), *subject.sample.notes, *variants.notes]
-    result.notes = [*assumed, *scorer.clustering.notes, *notes]
+    result.notes = [
+        *subject.notes(decider),
+        *score_note(decider),
+        *subject.sample.notes,
+        *variants.notes,
+        *scorer.clustering.notes,
+        *setting_notes,
+        *notes(result, scorer, failed),
+        *stop.notes,
+        *([] if options.cases is None or written is None else type_notes(options.cases, written)),
+    ]
     subject.progress(1, "Searched")
     return result
 
 
-def _confirm(
-    scorer: Scorer, found: Scored, path: Path | None
-) -> tuple[Scored, np.ndarray, dict[int, Reason], Checked, int]:
-    """Re-check every case that is shown or written, and a spread of the rest. One failure has them all re-checked.
+def _confirm(searcher: Searcher) -> tuple[Scored, Checked, Reached, int]:
+    """Re-check every case, and strike from the ledger those that fail or repeat another.
 
-    Returns the cases that stand, their mask, the few to show, the check that begins with those, and how many it met.
+    Returns those that stand, people's smallest changes first, with their check, who is reached, and how many failed.
     """
-    spread = np.arange(0, len(found), len(found) // _SPOT_CHECKS + 1)
-    kept = np.ones(len(found), dtype=bool)
-    if path is None:
-        chosen = examples.choose(scorer, found)
-        positions = np.array(list(dict.fromkeys([*chosen, *spread.tolist()])), dtype=np.intp)
-        if (checked := check(scorer, found[positions])).holds.all():
-            return found, kept, chosen, checked, len(positions)
-    checked = check(scorer, found)
-    if path is not None:
-        save(path, scorer, found, checked)
-    cases = found[checked.holds]
-    chosen = examples.choose(scorer, cases)
-    return cases, checked.holds, chosen, checked.of(np.flatnonzero(checked.holds)[list(chosen)]), len(found)
-
-
-def _notes(result: SearchResult, dropped: int) -> list[str]:
-    if result.chance is not None:
-        return []
-    notes = [
-        "Each candidate holds only categories that the data shows, and numbers within its range and precision. "
-        "Its values are valid one by one, and may be unlikely together."
-    ]
-    if result.criterion == "gap":
-        notes.append("Without a threshold, a regression makes no decisions, so a case is a gap wider than one cluster.")
-    if result.tried < result.budget and result.stopped is None:
-        notes.append(f"The search ran out of new candidates after {result.tried:,} of its budget of {result.budget:,}.")
-    if result.surrogate is not None and result.found:
-        notes.append("The cases are the surrogate's. To learn whether the real model shares them, give it to replay.")
-    if dropped:
-        notes.append(f"{counted(dropped, 'case')} did not flip when scored again, and so did not count.")
-    return notes
+    ledger, space = searcher.ledger, searcher.ledger.space
+    numbers = np.flatnonzero(ledger.kept)
+    found = ledger.scored[numbers]
+    checked = check(ledger.scorer, found)
+    ledger.kept[numbers] = stands = checked.same == np.arange(len(found))
+    smallest = searcher.reacher.smallest[space.twins]
+    smallest[smallest >= 0] = checked.same[np.searchsorted(numbers, smallest[smallest >= 0])]
+    reached = Reached.of(space, found, smallest)
+    _, firsts, places = np.unique(reached.cases, return_index=True, return_inverse=True)
+    stands[leading := reached.cases[np.sort(firsts)]] = False
+    order = np.concatenate([leading, np.flatnonzero(stands)])
+    kept = Checked(checked.scores.take(order, axis=0), checked.predictions.take(order, axis=0), np.arange(len(order)))
+    reached = Reached(reached.rows, firsts.argsort().argsort()[places])
+    return found[order], kept, reached, np.count_nonzero(checked.same < 0)

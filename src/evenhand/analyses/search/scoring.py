@@ -1,7 +1,7 @@
 """Scoring every variant of a batch of candidates, and measuring how near each is to a flip."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,22 +18,21 @@ from evenhand.variants.engine import Variants
 ROUNDING = 5e-5
 
 _SURE = 1e-7
-# Up to this many, making every variant and picking two is quicker than making each kind apart.
-_FEW_VARIANTS = 1 << 14
 
 
 @dataclass
 class Scored:
     """Candidates and what the model made of them.
 
-    `depth` is how far a candidate lies inside the region that flips, and is negative outside it. `gap` is the range of
-    its variants' scores. `pair` names the variants with the highest and lowest score, which differ in a flip.
+    `high` and `low` are the margins of the variants with the highest and lowest score, which `pair` names: in a flip
+    they lie either side of 0. `gap` is the range of the variants' scores.
     """
 
     codes: np.ndarray
     origins: np.ndarray
     flips: np.ndarray
-    depth: np.ndarray
+    high: np.ndarray
+    low: np.ndarray
     gap: np.ndarray
     decision: np.ndarray
     pair: np.ndarray
@@ -47,7 +46,7 @@ class Scored:
         chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
         return Scored(*(part.take(chosen, axis=0) for part in self._parts))
 
-    def __setitem__(self, chosen: np.ndarray, other: "Scored") -> None:
+    def __setitem__(self, chosen: slice, other: "Scored") -> None:
         for mine, theirs in zip(self._parts, other._parts, strict=True):
             mine[chosen] = theirs
 
@@ -60,29 +59,47 @@ class Scored:
         return cls(*map(np.concatenate, zip(*(batch._parts for batch in batches), strict=True)))
 
     @classmethod
-    def nothing(cls, width: int) -> "Scored":
-        kinds = (np.int32, bool, np.float32, np.float32, np.int16)
-        rest = np.empty((0, 2), np.int16), np.empty(0, np.int16), np.empty(0, np.float32)
-        origins, flips, depth, gap, decision = (np.empty(0, kind) for kind in kinds)
-        return cls(np.empty((0, width), np.int16), origins, flips, depth, gap, decision, *rest)
+    def blank(cls, count: int, space: Space) -> "Scored":
+        kinds = (np.int32, bool, np.float32, np.float32, np.float64, np.int16, (np.int16, 2), np.int16, np.float32)
+        return cls(np.zeros((count, len(space.axes)), space.code_type), *(np.zeros(count, it) for it in kinds))
 
-    def best(self, merit: np.ndarray, count: int) -> "Scored":
-        return self[np.argsort(-merit, kind="stable")[:count]]
+    def nearness(self, chosen: np.ndarray) -> np.ndarray:
+        """Grows as the boundary comes closer, and as the variants lie further apart."""
+        high, low = self.high.take(chosen), self.low.take(chosen)
+        return (high - low + 1e-3) / ((high + low) ** 2 + np.abs(high - low) + 1e-3)
+
+    def depth(self, chosen: np.ndarray) -> np.ndarray:
+        """How far inside the region that flips."""
+        return np.minimum(self.high.take(chosen), -self.low.take(chosen))
+
+    def shifts(self, before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.high.take(after) - self.high.take(before), self.low.take(after) - self.low.take(before)
 
 
 @dataclass(frozen=True)
 class Scorer:
+    """`spare` marks, by real row, those of the first variants that it has no use for. See `setting._with_own_values`."""
+
     variants: Variants
     space: Space
     clustering: Clustering
+    spare: np.ndarray | None = None
 
     @property
     def decider(self) -> Decider:
         return self.variants.decider
 
-    def score(self, codes: np.ndarray, origins: np.ndarray, cluster: bool, pairs: np.ndarray | None = None) -> Scored:
-        """Score every variant, or only each candidate's two in `pairs`. Without `cluster`, `clusters` is left at 0."""
-        count = len(codes)
+    @property
+    def groups(self) -> int:
+        """How many variants every row has. They are the last ones."""
+        return self.variants.count - (0 if self.spare is None else len(self.spare))
+
+    def score(self, codes: np.ndarray, origins: np.ndarray, pairs: np.ndarray | None = None) -> Scored:
+        """Score every variant, or only each candidate's two in `pairs`, which leaves `clusters` at 0."""
+        count, clustered = len(codes), pairs is None
+        pairs = None if self.variants.count == 2 else pairs
+        if pairs is not None and self.spare is not None:
+            pairs = self._usable(pairs, origins)
         if self.lookup is None:
             if pairs is None:
                 outputs = self.variants.score(self.space.table(codes, origins))
@@ -97,45 +114,44 @@ class Scorer:
             outputs = self.decider.predict_matrix(matrix.reshape(-1, matrix.shape[2]))
             values = outputs.values.T.reshape(-1, len(matrix), count)
             decisions = None if outputs.decisions is None else outputs.decisions.reshape(-1, count)
+        if pairs is None and self.spare is not None:
+            variant, row = np.nonzero(self.spare[:, origins])
+            values[:, variant, row] = values[:, -1, row]
+            if decisions is not None:
+                decisions[variant, row] = decisions[-1, row]
         clusters, evenness = np.zeros(count, np.int16), np.zeros(count, np.float32)
-        if cluster:
+        if clustered:
             clusters[:], evenness[:] = self.clustering(Outputs(values.T, None))
-        flips, depth, gap, decision, pair = self._judge(values, decisions)
+        flips, high, low, gap, decision, pair = self._judge(values, decisions)
+        if decisions is not None and self.decider.model.takes_matrix:
+            # A real row counts however narrowly it flips, as it does in the flip test.
+            depth = np.minimum(high, -low)
+            narrow = np.flatnonzero((depth > 0) & (depth <= ROUNDING))
+            flips[narrow[self.space.changes(codes[narrow], origins[narrow]) > 0]] = False
         if pairs is not None:
-            swapped, pair = np.flatnonzero(pair[:, 0]), pairs.copy()
-            pair[swapped] = pairs[swapped, ::-1]
-        return Scored(codes, origins, flips, depth, gap, decision, pair, clusters, evenness)
+            pair = np.where(pair[:, :1], pairs[:, ::-1], pairs)
+        return Scored(codes, origins, flips, high, low, gap, decision, pair, clusters, evenness)
+
+    def _usable(self, pairs: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        assert self.spare is not None
+        first = len(self.spare)
+        return np.where((pairs < first) & self.spare[np.minimum(pairs, first - 1), origins[:, None]], first, pairs)
 
     def pair_rows(self, codes: np.ndarray, origins: np.ndarray, pairs: np.ndarray) -> pd.DataFrame:
         """The model's inputs for each candidate's pair of variants."""
-        variants, chosen = self.variants, pairs.reshape(-1)
-        rows = self.space.table(np.repeat(codes, 2, axis=0), np.repeat(origins, 2))
-        if not len(rows):
-            return rows[self.decider.features]
-        if variants.count * len(codes) <= _FEW_VARIANTS:
-            every = variants.make(rows.iloc[::2])
-            return every.take(np.arange(len(chosen)) // 2 * variants.count + chosen).reset_index(drop=True)
-        order = np.argsort(chosen, kind="stable")
-        kinds, starts = np.unique(chosen[order], return_index=True)
-        made = [
-            replace(variants, combinations=variants.combinations[[kind]]).make(rows.iloc[members])
-            for kind, members in zip(kinds, np.split(order, starts[1:]), strict=True)
-        ]
-        return pd.concat(made, ignore_index=True).iloc[np.argsort(order)].reset_index(drop=True)
+        return self.variants.make(self.space.table(codes, origins), pairs)
 
     def _judge(self, values: np.ndarray, decisions: np.ndarray | None) -> tuple[np.ndarray, ...]:
         """Values come as (classes, variants, rows), so that every reduction runs along whole rows of memory."""
         gap = np.max([np.ptp(values[column], axis=0) for column in self.clustering.columns], axis=0)
         gap = beyond_rounding(gap, np.array([self.clustering.extent.low, self.clustering.extent.high]))
         if decisions is None:
-            depth = (gap - self.clustering.width) / self.scale
-            return gap > self.clustering.width, depth, gap, np.zeros(len(gap), np.int16), _extremes(values[0], None)
-        leans = self._leans(values, decisions)
-        depth = np.minimum(self._margin(leans.max(axis=0)), -self._margin(leans.min(axis=0)))
-        flips = (decisions[1:] != decisions[0]).any(axis=0)
-        if self.decider.model.takes_matrix:
-            flips &= (depth <= 0) | (depth > ROUNDING)
-        return flips, depth, gap, decisions[0].astype(np.int16), _extremes(leans, decisions)
+            # Any gap beyond the width is a case, so the lower margin is put out of reach.
+            high, undecided = (gap - self.clustering.width) / self.scale, np.zeros(len(gap), np.int16)
+            return gap > self.clustering.width, high, high - 2, gap, undecided, _extremes(values[0], None)
+        leans, flips = self._leans(values, decisions), (decisions[1:] != decisions[0]).any(axis=0)
+        high, low = self._margin(leans.max(axis=0)), self._margin(leans.min(axis=0))
+        return flips, high, low, gap, decisions[-1], _extremes(leans, decisions)
 
     @property
     def scale(self) -> float:
@@ -151,13 +167,13 @@ class Scorer:
         return _log_odds(leans) - _log_odds(cut) if decider.outcomes.binary else leans
 
     def _leans(self, values: np.ndarray, decisions: np.ndarray) -> np.ndarray:
-        """How far each variant leans to the positive class or, of many, to the class of the first variant."""
+        """How far each variant leans to the positive class or, of many, to the class of the last variant."""
         outcomes = self.decider.outcomes
         assert outcomes is not None
         if self.decider.regression or outcomes.binary:
             return values[-1 if self.decider.regression or outcomes.positive is None else outcomes.positive]
         logs = np.log(np.maximum(values, _SURE))
-        own = np.arange(len(values))[:, None, None] == decisions[0]
+        own = np.arange(len(values))[:, None, None] == decisions[-1]
         return np.where(own, logs, -np.inf).max(axis=0) - np.where(own, -np.inf, logs).max(axis=0)
 
     @cached_property

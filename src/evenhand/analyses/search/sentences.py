@@ -1,39 +1,70 @@
 """A search in plain words."""
 
-from evenhand.analyses.search.result import SearchResult
+import numpy as np
+
+from evenhand.analyses.search.ledger import PASSES_A_CANDIDATE
+from evenhand.analyses.search.result import People, SearchResult
 from evenhand.analyses.search.scoring import Scorer
+from evenhand.analyses.search.space import MOST_CHANGES
+from evenhand.spelling import opt
 from evenhand.wording import counted, listed, number, percent
+
+SIZE = (
+    f"A change is small if it alters at most {MOST_CHANGES} columns, and moves no number by more than a standard "
+    "deviation, unless only to its next value. Of two changes, the smaller alters fewer columns, or "
+    "else moves them fewer standard deviations, with another category counting as one. Each is the smallest found: a "
+    "smaller may exist."
+)
 
 
 def sentences(result: SearchResult, scorer: Scorer) -> list[str]:
     if result.chance is not None:
         return [result.chance.sentence, "No search was made, since its cases would not replay.", result.chance.remedy]
+    assert result.people is not None
     attributes = listed(result.attributes, "or")
     effect = (
         "decision changes"
         if result.criterion == "decision"
         else f"prediction moves by over {number(scorer.clustering.width)}"
     )
-    model = "model" if result.surrogate is None else "surrogate"
-    among = counted(result.tried, "candidate")
-    baseline = result.baseline
+    flip = f"the {'model' if result.surrogate is None else 'surrogate'}'s {effect} with {attributes} alone"
+    among, baseline, lines = counted(result.tried, "candidate"), result.baseline, []
+    random = f"{percent(baseline.share or 0)} of {counted(baseline.tried, 'uniform random row')}"
     if result.found:
-        lines = [
-            f"The search found {counted(result.found, 'case')} in which the {model}'s {effect} with {attributes} "
-            f"alone, among {among}; {'it descends' if result.found == 1 else 'they descend'} "
-            f"from {counted(result.origins, 'real row')}."
-        ]
-    else:
-        lines = [f"The search found no case in which the {model}'s {effect} with {attributes} alone, among {among}."]
-    if baseline.share is not None and result.share is not None and (result.found or baseline.found):
+        lines += _people(result.people, flip)
         lines.append(
-            f"That is {percent(result.share)} of those tried, against {percent(baseline.share)} of "
-            f"{counted(baseline.tried, 'uniform random row')}."
+            f"In all, the search found and re-checked {counted(result.found, 'case')} among {among}: "
+            f"{percent(result.share or 0)}{f', against {random}' * bool(baseline.tried)}."
         )
+    else:
+        lines.append(f"The search found no case in which {flip}, among {among}.")
+        lines += [f"Yet it does in {random}."] * bool(baseline.found)
     lines += _worst(result, scorer, attributes)
     if result.found:
-        return [*lines, "A count of cases is not a rate in the population: flip measures that, on real rows."]
+        return [
+            *lines,
+            "Changed rows are made up, and a larger budget may find more, so their count is not a rate in the "
+            "population: flip measures that, on real rows.",
+        ]
     return [*lines, f"Finding none does not prove that there are none, and proxies may still carry {attributes}."]
+
+
+def _people(people: People, flip: str) -> list[str]:
+    tested = f"{counted(people.tested, 'person', 'people')} tested"
+    if people.rows_tested != people.tested:
+        tested += f" (in {people.rows_tested:,} rows)"
+    if not people.reached:
+        return [f"The search reached none of {tested}: {flip} only in rows far from any that it started from."]
+    own, later = (f"{it:,}" if it else "none" for it in (people.as_they_are, people.after_a_change))
+    lines = [
+        f"The search reached {people.reached:,} of {tested}: {flip} for {own} as they are, and for {later}"
+        f"{' more' * bool(people.as_they_are)} after a small change to other columns."
+    ]
+    if people.after_a_change:
+        sizes = listed(f"{counted(it.columns, 'column')} for {it.people:,}" for it in people.by_columns if it.people)
+        commonest = listed(f"{it.feature} ({it.people:,})" for it in people.by_feature[:3])
+        lines.append(f"The smallest change found alters {sizes}; most often {commonest}.")
+    return lines
 
 
 def _worst(result: SearchResult, scorer: Scorer, attributes: str) -> list[str]:
@@ -45,3 +76,40 @@ def _worst(result: SearchResult, scorer: Scorer, attributes: str) -> list[str]:
         f"At the worst seen, the scores of one candidate's {result.combinations:,} variants lie "
         f"{number(result.largest_gap)} apart, and they form up to {counted(result.max_clusters or 0, 'cluster')}."
     ]
+
+
+def notes(result: SearchResult, scorer: Scorer, failed: int) -> list[str]:
+    """`failed` cases did not flip when scored again."""
+    if (people := result.people) is None:
+        return []
+    space = scorer.space
+    found = [
+        "Each candidate holds only categories that the data shows, and numbers within its range and precision. "
+        "Its values are valid one by one, and may be unlikely together."
+    ]
+    found += [SIZE] * bool(people.after_a_change)
+    if result.criterion == "gap":
+        found.append("Without a threshold, a regression makes no decisions, so a case is a gap wider than one cluster.")
+    if len(result.taken or ()) > 1:
+        found.append("The attributes change together too, so more people may flip as they are than flip counts.")
+    if people.rows_tested < len(space.rows) and result.stopped is None and result.taken:
+        needed = -(-len(space.distinct) * max(scorer.variants.count, PASSES_A_CANDIDATE) // PASSES_A_CANDIDATE)
+        found.append(
+            f"The budget does not cover every real row, so the search tested a random {people.rows_tested:,} of "
+            f"{len(space.rows):,}. Testing them all takes {needed:,} of {opt('budget')}, before any is changed."
+        )
+    everyone = np.arange(len(space.rows))
+    if outside := np.count_nonzero(space.changes(space.starts(everyone), everyone)):
+        found.append(
+            f"The domain excludes {counted(outside, 'real row')} as they are. Each starts from the nearest row inside "
+            "it, which counts as a change."
+        )
+    if result.tried < result.budget and result.stopped is None:
+        spent = result.passes + scorer.variants.count > PASSES_A_CANDIDATE * result.budget
+        lack = f"its {result.passes:,} scorings of a variant" if spent else "candidates to try"
+        found.append(f"The search ran out of {lack} after {result.tried:,} of its budget of {result.budget:,}.")
+    if result.surrogate is not None and result.found:
+        found.append("The cases are the surrogate's. To learn whether the real model shares them, give it to replay.")
+    if failed:
+        found.append(f"{counted(failed, 'case')} did not flip when scored again, and so did not count.")
+    return found

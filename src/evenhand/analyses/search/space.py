@@ -4,7 +4,7 @@ A number with few values, each on several rows, may be a code, so it takes only 
 both ends of a range. Any other also takes evenly spaced values within its range and decimals.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,12 +13,15 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.search.limits import Limit
-from evenhand.data.domain import Category, Domain, Feature, Quantity
+from evenhand.analyses.search.seen import weights
+from evenhand.data.domain import Category, Feature, Quantity
 from evenhand.data.values import Value, plain, show
 from evenhand.errors import InputError
 from evenhand.spelling import opt
 
 GRID_LEVELS = 4096
+# A small change alters at most so many columns.
+MOST_CHANGES = 3
 
 # Numbers that take so few values, each so often, may be codes: nothing between them is tried, unless the user
 # states both ends of a range.
@@ -44,6 +47,15 @@ class Axis:
     def ordered(self) -> bool:
         return isinstance(self.feature, Quantity)
 
+    @cached_property
+    def places(self) -> np.ndarray:
+        """A number's levels in standard deviations of the real rows. A blank, like a category, has no place."""
+        held = self.levels[self.real]
+        held = held[np.isfinite(held)]
+        if not self.ordered or not len(held):
+            return np.full(len(self.levels), np.nan)
+        return np.where(np.isfinite(self.levels), (self.levels - held.mean()) / (held.std() or 1), np.nan)
+
     def cells(self, codes: np.ndarray) -> dict[str, Any]:
         return self.feature.decode(self.levels[codes])
 
@@ -55,14 +67,28 @@ class Axis:
 
 @dataclass(frozen=True)
 class Space:
-    """`rows` are the real rows that candidates descend from. A candidate's `origin` is a position in them."""
+    """`rows` are the real rows that candidates descend from. A candidate's `origin` is a position in them.
+
+    Whatever is on no axis stays as the origin has it. `fixed` names those of such columns that tell candidates apart.
+    """
 
     rows: pd.DataFrame
     axes: list[Axis]
+    fixed: list[str]
+    complete: bool
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, domain: Domain, limits: Mapping[str, Limit]) -> "Space":
-        return cls(rows, [_axis(feature, rows, limits.get(feature.name, Limit())) for feature in domain.features])
+    def of(
+        cls,
+        rows: pd.DataFrame,
+        moving: Sequence[Feature],
+        limits: Mapping[str, Limit],
+        still: list[str],
+        own: list[str],
+    ) -> "Space":
+        """`still` are the free inputs that never move, and `own` the columns that decide a row's own variant."""
+        axes = [_axis(feature, rows, limits.get(feature.name, Limit())) for feature in moving]
+        return cls(rows, axes, [*still, *own], not still)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -81,55 +107,105 @@ class Space:
         """Candidates are copied often, so their type is the narrowest in which two codes can be added."""
         return np.int16 if all(len(axis.levels) < 1 << 14 for axis in self.axes) else np.int32
 
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """Where each axis's levels begin, among those of all axes."""
+        return np.cumsum([0, *(len(axis.levels) for axis in self.axes)])[:-1]
+
+    @cached_property
+    def twins(self) -> np.ndarray:
+        """For each real row, the first that is the same candidate: often itself."""
+        everyone = np.arange(len(self.rows))
+        numbers = pd.factorize(self.keys(self._real, everyone))[0]
+        return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))[numbers]
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        return np.flatnonzero(self.twins == np.arange(len(self.rows)))
+
+    def keys(self, codes: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """A hash of each candidate."""
+        return codes.astype(np.uint64) @ self._weights[: len(self.axes)] + self._fixed_keys.take(origins)
+
     def starts(self, origins: np.ndarray) -> np.ndarray:
-        return self._stacked([axis.start[origins] for axis in self.axes], len(origins))
+        return self._starts.take(origins, axis=0)
 
     def real(self, origins: np.ndarray) -> np.ndarray:
-        return self._stacked([axis.real[origins] for axis in self.axes], len(origins))
+        return self._real.take(origins, axis=0)
 
-    def uniform(self, origins: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Uniform random rows. A frozen feature keeps the origin's value."""
-        count = len(origins)
-        drawn = [
-            it.even[random.integers(len(it.even), size=count)] if it.size else it.start[origins] for it in self.axes
-        ]
-        return self._stacked(drawn, count)
+    def changes(self, codes: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """In how many features each candidate differs from the real row."""
+        return np.einsum("ij->i", codes != self.real(origins), dtype=np.int32)
 
-    def strides(self, features: Any, reach: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Signed numbers of levels to move by: for a number, up to `reach`; for a category, any."""
-        sizes = self.sizes[features]
-        reach = np.where(self.ordered[features], np.minimum(reach, sizes // 2), sizes - 1)
-        draws = random.random(len(reach)) * 2 - 1
-        return np.copysign(np.ceil(np.abs(draws) * reach), draws).astype(np.int32)
+    def size_of_change(self, codes: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """The number of changes, plus a fraction that grows with their total distance."""
+        owners, distances, _ = self._distances(codes, origins)
+        total = np.bincount(owners, distances, len(codes))
+        return np.bincount(owners, minlength=len(codes)) + total / (total + 1)
 
-    def step(self, features: Any, codes: np.ndarray, strides: np.ndarray) -> np.ndarray:
-        """The levels that strides lead to. A number turns back from the end of its range, and categories go round."""
-        moved = codes + strides
-        sizes = self.sizes.take(features)
-        beyond = np.flatnonzero((moved < 0) | (moved >= sizes))
-        features = np.broadcast_to(features, codes.shape)[beyond]
-        moved[beyond] = (moved[beyond] - 2 * strides[beyond] * self.ordered[features]) % self.sizes[features]
-        return moved
+    def is_small(self, codes: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """Whether few features change, and each number by at most a standard deviation or to the next value."""
+        owners, distances, adjacent = self._distances(codes, origins)
+        far = np.bincount(owners, (distances > 1 + 1e-9) & ~adjacent, len(codes))
+        return (np.bincount(owners, minlength=len(codes)) <= MOST_CHANGES) & (far == 0)
 
-    def any_step(self, features: Any, codes: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """A step of any scale, small and large ones alike."""
-        reach = np.exp(np.log(self.sizes[features]) * random.random(len(codes))).astype(np.int32)
-        return self.step(features, codes, self.strides(features, reach, random))
+    def _distances(self, codes: np.ndarray, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each change's candidate, its distance, which is 1 for a category, and whether it is to the next value."""
+        real = self.real(origins)
+        changed = np.flatnonzero(codes != real)
+        owners, features = np.divmod(changed, max(len(self.axes), 1))
+        old, new, offsets = real.take(changed), codes.take(changed), self.offsets.take(features)
+        distances = np.abs(self._places.take(offsets + new) - self._places.take(offsets + old))
+        distances[np.isnan(distances)] = 1
+        return owners, distances, (np.abs(new - old) == 1) & (old < self.sizes.take(features))
 
-    def mutated(self, codes: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """A copy of each candidate, with one feature changed."""
-        features = self.movable[random.integers(len(self.movable), size=len(codes))]
-        changed, each = codes.copy(), np.arange(len(codes))
-        changed[each, features] = self.any_step(features, codes[each, features], random)
-        return changed
+    def uniform(self, count: int, random: np.random.Generator) -> np.ndarray:
+        return self._stacked([it.even[random.integers(len(it.even), size=count)] for it in self.axes], count)
+
+    def mutate(self, codes: np.ndarray, features: np.ndarray, random: np.random.Generator) -> None:
+        """Step one feature of each in place, at any scale. A number turns back at its end, and categories go round."""
+        each, sizes, ordered = np.arange(len(codes)), self.sizes[features], self.ordered[features]
+        reach = np.where(ordered, np.minimum(sizes ** random.random(len(codes)), sizes // 2), sizes - 1)
+        draws = random.random(len(codes)) * 2 - 1
+        strides = np.copysign(np.ceil(np.abs(draws) * reach), draws).astype(np.int32)
+        moved = codes[each, features] + strides
+        codes[each, features] = (moved - 2 * strides * (ordered & ((moved < 0) | (moved >= sizes)))) % sizes
 
     def table(self, codes: np.ndarray, origins: np.ndarray) -> pd.DataFrame:
         """Candidates as the model takes them, in the data's own types, with their origins' sensitive values."""
         cells: dict[str, Any] = {}
         for position, axis in enumerate(self.axes):
             cells |= axis.cells(codes[:, position])
-        kept = {name: self.rows[name].array.take(origins) for name in self.rows.columns if name not in cells}
-        return pd.DataFrame(cells | kept, copy=False)
+        rest = self._rest.take(origins)
+        rest.index = pd.RangeIndex(len(codes))
+        return pd.concat([pd.DataFrame(cells, rest.index), rest], axis=1)
+
+    @cached_property
+    def _rest(self) -> pd.DataFrame:
+        return self.rows.drop(columns=[name for axis in self.axes for name in axis.feature.columns]).copy()
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return self._stacked([axis.start for axis in self.axes], len(self.rows))
+
+    @cached_property
+    def _real(self) -> np.ndarray:
+        return self._stacked([axis.real for axis in self.axes], len(self.rows))
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        return np.concatenate([[], *(axis.places for axis in self.axes)])
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return weights(len(self.axes) + len(self.fixed))
+
+    @cached_property
+    def _fixed_keys(self) -> np.ndarray:
+        keys = np.zeros(len(self.rows), dtype=np.uint64)
+        for name, weight in zip(self.fixed, self._weights[len(self.axes) :], strict=True):
+            keys += pd.factorize(self.rows[name])[0].astype(np.uint64) * weight
+        return keys
 
     def _stacked(self, columns: list[np.ndarray], count: int) -> np.ndarray:
         return np.ascontiguousarray(np.array(columns, dtype=self.code_type).reshape(len(self.axes), count).T)
@@ -147,11 +223,10 @@ def _axis(feature: Feature, rows: pd.DataFrame, limit: Limit) -> Axis:
         raise InputError(f"{opt('domain')} leaves no valid value of '{feature.name}'{held}. Widen its limit.")
     levels = np.concatenate([allowed, seen[~np.isin(seen, allowed)]])
     real = start = pd.Index(levels).get_indexer(seen).astype(np.int32)
-    if limit.narrows and not limit.frozen:
+    if limit.narrows:
         nearest = np.searchsorted((allowed[1:] + allowed[:-1]) / 2, np.nan_to_num(seen, nan=np.median(allowed)))
         start = nearest.astype(np.int32)
-    size = 0 if limit.frozen else len(allowed)
-    return Axis(feature, levels, size, np.searchsorted(allowed, even), real[positions], start[positions])
+    return Axis(feature, levels, len(allowed), np.searchsorted(allowed, even), real[positions], start[positions])
 
 
 def _amounts(feature: Quantity, seen: np.ndarray, rows: int, limit: Limit) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""A search's counts, charts and sentences."""
+"""A search's counts and charts."""
 
 from itertools import pairwise
 
@@ -14,13 +14,11 @@ _FEATURES_SHOWN = 20
 _CASES_COMPARED = 10_000
 
 
-def course(ledger: Ledger, kept: np.ndarray) -> tuple[dict[str, Yield], list[Yield]]:
-    """The counts by phase and over time. `kept` marks the cases that stand."""
-    entries = ledger.entries
-    ends = np.cumsum([0, *(len(entry.cases) for entry in entries)])
-    found = np.array([np.count_nonzero(kept[start:end]) for start, end in pairwise(ends)], dtype=int)
-    tried = np.array([entry.tried for entry in entries], dtype=int)
-    within = {phase: np.array([entry.phase == phase for entry in entries], dtype=bool) for phase in ("global", "local")}
+def course(ledger: Ledger) -> tuple[dict[str, Yield], list[Yield]]:
+    """The counts by phase and over time."""
+    tried = np.array([size for _, size in ledger.steps], dtype=int)
+    found = np.array([np.count_nonzero(ledger.kept[a:b]) for a, b in pairwise(np.cumsum([0, *tried]))], dtype=int)
+    within = {phase: np.array([it == phase for it, _ in ledger.steps], dtype=bool) for phase in ("global", "local")}
     phases = {phase: Yield.of(int(tried[mine].sum()), int(found[mine].sum())) for phase, mine in within.items()}
     tried, found = np.cumsum([0, *tried]), np.cumsum([0, *found])
     points = np.unique(np.searchsorted(tried, np.linspace(0, tried[-1], _POINTS)))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from evenhand.analyses.search.result import Case, Pairing, SearchResult, Variant
+from evenhand.analyses.search.result import Case, Pairing, People, SearchResult, Variant
+from evenhand.analyses.search.sentences import SIZE
 from evenhand.data.values import describe_group, show
 from evenhand.report.blocks import (
     Bars,
@@ -27,15 +28,35 @@ _REASONS = {"widest_gap": "widest gap", "most_clusters": "most clusters", "fewes
 
 
 def summary(result: SearchResult) -> Table:
+    """A result that was stored before searches counted people has only its cases."""
+    return _people(result.people) if result.people and result.people.reached else _yields(result)
+
+
+def further_tables(result: SearchResult) -> list[Table]:
+    return [_yields(result)] if result.people and result.people.reached else []
+
+
+def _people(people: People) -> Table:
+    counts = {"None: as they are": people.as_they_are}
+    counts |= {counted(it.columns, "column"): it.people for it in people.by_columns if it.people}
+    rows = [[name, count, count / people.tested] for name, count in (counts | {"All reached": people.reached}).items()]
+    columns: dict[str, Format] = {"Smallest change found": "text", "People": "count", "Of those tested": "percent"}
+    return Table("People reached", columns, rows, SIZE * bool(people.after_a_change))
+
+
+def _yields(result: SearchResult) -> Table:
+    phases = ("Real rows and changes to them", "Further steps from their cases")
+    names = phases if result.people else ("Its global phase", "Its local phase")
     parts = {
         "Search": result,
-        "Its global phase": result.phases["global"],
-        "Its local phase": result.phases["local"],
+        names[0]: result.phases["global"],
+        names[1]: result.phases["local"],
         "Uniform random rows": result.baseline,
     }
     rows = [[name, part.tried, part.found, part.share] for name, part in parts.items()]  # type: ignore[attr-defined]
     columns: dict[str, Format] = {"Method": "text", "Tried": "count", "Found": "count", "Share": "percent"}
-    return Table("Cases found", columns, rows, "Candidates are made up, so no share here is a rate among real people.")
+    caption = "Most candidates are made up, and many are close relatives, so no share here is a rate among real people."
+    return Table("Cases found", columns, rows, caption)
 
 
 def frame(result: SearchResult) -> pd.DataFrame:
@@ -52,19 +73,25 @@ def frame(result: SearchResult) -> pd.DataFrame:
 def blocks(result: SearchResult) -> list[Block]:
     if result.chance is not None:
         return []
-    tiles = [
-        Tile("Cases found", result.found, "count", f"of {result.tried:,} candidates; not a rate in the population"),
-        Tile("Real rows behind them", result.origins, "count"),
+    cases = Tile("Cases found", result.found, "count", f"of {result.tried:,} candidates; not a rate in the population")
+    worst = [
         Tile("Most clusters", result.max_clusters, "count", f"of {result.combinations:,} variants"),
         Tile("Widest score gap", result.largest_gap, "number", "with or without a flip"),
     ]
-    found: list[Block] = [Tiles(tiles), summary(result)]
-    if result.found:
-        found += [
-            _course(result),
-            histogram("Score gap of each case", result.gaps, "Cases", "Score gap"),
-            _changed(result),
+    found: list[Block]
+    if (reach := result.people) is None:
+        found = [Tiles([cases, Tile("Real rows behind them", result.origins, "count"), *worst]), _yields(result)]
+        found += [_course(result), _changed(result)] if result.found else []
+    else:
+        tiles = [
+            Tile("People reached", reach.reached, "count", f"of {reach.tested:,} tested"),
+            Tile("As they are", reach.as_they_are, "count", "their real row is a case"),
+            Tile("After a small change", reach.after_a_change, "count", "a larger budget may reach more"),
+            cases,
         ]
+        found = [Tiles(tiles), summary(result), *_smallest(reach), *further_tables(result), Tiles(worst)]
+    if result.found:
+        found.append(histogram("Score gap of each case", result.gaps, "Cases", "Score gap"))
     if result.cases:
         people: dict[str, Sequence[Block]] = {f"Case {case.case}": _person(case) for case in result.cases}
         found += [_cases(result), Choice("One case in full", people, print_all=False, name="people")]
@@ -89,6 +116,16 @@ def _course(result: SearchResult) -> Plot:
     return Plot("Cases found as the search went on", series, "Candidates tried", "Cases", lines=True, caption=caption)
 
 
+def _smallest(people: People) -> list[Block]:
+    labels, counts = (
+        [it.feature for it in people.by_feature],
+        [Series("People", [it.people for it in people.by_feature])],
+    )
+    caption = "A change to several columns counts under each. The search favours columns that have served it before."
+    bars = Bars("What the smallest change alters", labels, counts, "People", "count", caption=caption, name="smallest")
+    return [bars] if labels else []
+
+
 def _changed(result: SearchResult) -> Bars:
     shares = [Series("Share of cases", [it.share for it in result.changed])]
     caption = "The search moves most along features that keep a flip alive, so this is no measure of their importance."
@@ -99,8 +136,9 @@ def _changed(result: SearchResult) -> Bars:
 
 
 def _cases(result: SearchResult) -> Table:
+    reasons = _REASONS | ({"fewest_changes": "smallest change"} if result.people else {})
     rows = [
-        [it.case, _REASONS[it.reason], _origin(it), _changes(it), *map(_variant, it.variants), it.clusters]
+        [it.case, reasons[it.reason], _origin(it), _changes(it), *map(_variant, it.variants), it.clusters]
         for it in result.cases
     ]
     columns = ["Case", "Shown for", "Real row", "What changed", "Higher variant", "Lower variant", "Clusters"]
