@@ -92,7 +92,7 @@ class Variants:
         return notes
 
     def make(self, rows: pd.DataFrame, chosen: np.ndarray | None = None) -> pd.DataFrame:
-        """The model's inputs for every variant, or each row's `chosen` ones: the first row's, the second's, and so on."""
+        """The model's inputs for every variant, or each row's `chosen`: the first row's, the second's, and so on."""
         inputs = rows[self.decider.features]
         origin = np.repeat(np.arange(len(rows)), self.count if chosen is None else chosen.shape[1])
         made = inputs.take(origin)

@@ -23,6 +23,9 @@ class Checked:
     predictions: np.ndarray
     same: np.ndarray
 
+    def only(self, cases: np.ndarray) -> "Checked":
+        return Checked(*(part.compress(cases, axis=0) for part in vars(self).values()))
+
 
 def check(scorer: Scorer, cases: Scored) -> Checked:
     """Score every case's rows afresh, through the model's ordinary call."""
@@ -33,7 +36,8 @@ def check(scorer: Scorer, cases: Scored) -> Checked:
     for start in range(0, max(len(cases), 1), step):
         part = slice(start, start + step)
         rows = scorer.pair_rows(cases.codes[part], cases.origins[part], cases.pair[part])
-        outputs = decider.predict(rows)
+        with scorer.steady():
+            outputs = decider.predict(rows)
         scores = case_scores(decider, outputs)
         if outputs.decisions is None:
             holds = np.abs(scores[::2] - scores[1::2]) > scorer.clustering.width

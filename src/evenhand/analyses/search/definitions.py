@@ -25,7 +25,7 @@ DEFINITIONS = [
     Definition(
         "tried",
         "Candidates tried",
-        "Distinct rows that the search scored, real ones included. Rows that differ only in sensitive values count as one.",
+        "Distinct rows scored, real ones included. Rows that differ only in sensitive values count as one.",
     ),
     Definition(
         "origins",

@@ -14,7 +14,7 @@ _MOST_CACHED_CELLS = 1 << 23
 
 @dataclass(frozen=True)
 class Lookup:
-    """What each level of an axis, and each variant, puts in its places. `real` holds the rows, if the axes leave any out."""
+    """What each level of an axis, and each variant, puts in its places. `real` has the rows, if any input is still."""
 
     width: int
     places: list[Any]

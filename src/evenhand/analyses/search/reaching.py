@@ -17,9 +17,9 @@ _CONSIDERED = 2
 _DRAWS = 4
 _REACHING_GREED = 2
 _HALVINGS = 5
-_SPREADING_ROUNDS = 64
+_SPREADING_ROUNDS = 70
 _SPREADING_GREED = 16
-_LIKELY = 0.6
+_LIKELY = 0.55
 _KEPT_DEPTH = 0.7
 
 
@@ -105,6 +105,8 @@ class Reacher:
         for _ in range(_SPREADING_ROUNDS if len(rows) and len(self._space.movable) else 0):
             moved = self._moves.best(ledger.scored, parents, self._urns["local"].draw(_DRAWS, len(rows)), last=last)
             first, going = ledger.tried, np.flatnonzero((moved.chances > _LIKELY) & (cases < MOST_FURTHER_CASES))
+            if cases.min() == MOST_FURTHER_CASES:
+                break
             going, numbers, steps = self._try(rows, parents, moved, going, "local")
             ledger.keep(np.arange(first, ledger.tried))
             flips, new = ledger.scored.flips.take(numbers), numbers >= first

@@ -1,6 +1,7 @@
 """Running search."""
 
 import numpy as np
+import pandas as pd
 
 from evenhand.analyses.search import examples, summary
 from evenhand.analyses.search.cases import Checked, check, save
@@ -87,16 +88,14 @@ def _confirm(searcher: Searcher) -> tuple[Scored, Checked, Reached, int]:
     Returns those that stand, people's smallest changes first, with their check, who is reached, and how many failed.
     """
     ledger, space = searcher.ledger, searcher.ledger.space
-    numbers = np.flatnonzero(ledger.kept)
-    found = ledger.scored[numbers]
+    reached = Reached.of(space, ledger.scored, searcher.reacher.smallest[space.twins])
+    places, leading = pd.factorize(reached.cases)
+    ledger.kept[leading] = False
+    found = ledger.scored[numbers := np.concatenate([leading, np.flatnonzero(ledger.kept)])]
     checked = check(ledger.scorer, found)
     ledger.kept[numbers] = stands = checked.same == np.arange(len(found))
-    smallest = searcher.reacher.smallest[space.twins]
-    smallest[smallest >= 0] = checked.same[np.searchsorted(numbers, smallest[smallest >= 0])]
-    reached = Reached.of(space, found, smallest)
-    _, firsts, places = np.unique(reached.cases, return_index=True, return_inverse=True)
-    stands[leading := reached.cases[np.sort(firsts)]] = False
-    order = np.concatenate([leading, np.flatnonzero(stands)])
-    kept = Checked(checked.scores.take(order, axis=0), checked.predictions.take(order, axis=0), np.arange(len(order)))
-    reached = Reached(reached.rows, firsts.argsort().argsort()[places])
-    return found[order], kept, reached, np.count_nonzero(checked.same < 0)
+    own = checked.same[places]
+    reached = Reached(reached.rows[own >= 0], np.cumsum(stands)[own[own >= 0]] - 1)
+    if not stands.all():
+        found = found[stands]
+    return found, checked.only(stands), reached, int(np.count_nonzero(checked.same < 0))

@@ -1,6 +1,7 @@
 """Scoring every variant of a batch of candidates, and measuring how near each is to a flip."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -78,7 +79,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class Scorer:
-    """`spare` marks, by real row, those of the first variants that it has no use for. See `setting._with_own_values`."""
+    """The first variants may be those of rows of no known group. `spare` marks the rows with no use for each."""
 
     variants: Variants
     space: Space
@@ -93,6 +94,10 @@ class Scorer:
     def groups(self) -> int:
         """How many variants every row has. They are the last ones."""
         return self.variants.count - (0 if self.spare is None else len(self.spare))
+
+    def steady(self) -> AbstractContextManager:
+        """Switching a network to eval mode once saves doing so for every batch."""
+        return getattr(self.decider.model, "evaluating", nullcontext)()
 
     def score(self, codes: np.ndarray, origins: np.ndarray, pairs: np.ndarray | None = None) -> Scored:
         """Score every variant, or only each candidate's two in `pairs`, which leaves `clusters` at 0."""

@@ -1,7 +1,7 @@
 """A whole search: real rows as they are, then small changes to them, and random rows beside them for comparison."""
 
 import math
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 import numpy as np
 
@@ -45,9 +45,7 @@ class Searcher:
     def run(self) -> None:
         """Search until the budget or the time is spent, or until every row has had its turns."""
         self._progress(0, "Searching")
-        # Switching a network to eval mode once saves doing so for every batch.
-        steady = getattr(self._scorer.decider.model, "evaluating", nullcontext)()
-        with steady, self._stop, suppress(Finished):
+        with self._scorer.steady(), self._stop, suppress(Finished):
             self._search()
         smallest = self.reacher.smallest
         self.ledger.keep(smallest[smallest >= 0])

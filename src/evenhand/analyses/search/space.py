@@ -178,7 +178,7 @@ class Space:
             cells |= axis.cells(codes[:, position])
         rest = self._rest.take(origins)
         rest.index = pd.RangeIndex(len(codes))
-        return pd.concat([pd.DataFrame(cells, rest.index), rest], axis=1)
+        return pd.concat([pd.DataFrame(cells, rest.index, copy=False), rest], axis=1)
 
     @cached_property
     def _rest(self) -> pd.DataFrame:
