@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evenhand.analyses.explain.masker import Masker
-from evenhand.analyses.explain.permutation import sampled_values
+from evenhand.analyses.explain.permutation import exact_values, sampled_values
 from evenhand.data.domain import Quantity
 from evenhand.errors import require
 
@@ -29,22 +29,9 @@ def shapley_values(masker: Masker, background: int, coalitions: int, seed: int) 
     if (found := _from_structure(masker, background)) is not None:
         return found
     if 2**masker.width <= coalitions:
-        return Shapley(_enumerated(masker, background), "exact")
+        return Shapley(exact_values(masker, background), "exact")
     values, noise = sampled_values(masker, background, max(1, coalitions // (2 * masker.width)), seed)
     return Shapley(values, "permutation", noise)
-
-
-def _enumerated(masker: Masker, background: int) -> np.ndarray:
-    """Given every coalition, KernelExplainer is exact and draws no random number. Each row is one of its outputs."""
-    explained, starts = np.arange(background, len(masker.rows)), np.arange(background)
-
-    def worth(members: np.ndarray) -> np.ndarray:
-        donors = np.where(members[:, None, None, :] > 0, explained[:, None, None], starts[:, None])
-        return masker(donors.reshape(-1, masker.width)).reshape(len(members), len(explained), background).mean(axis=2)
-
-    explainer = require("shap", "explain").KernelExplainer(worth, np.zeros((1, masker.width)))
-    values = explainer.shap_values(np.ones(masker.width), nsamples=2**masker.width, l1_reg=False, silent=True)
-    return np.reshape(values, (masker.width, len(explained))).T
 
 
 def _from_structure(masker: Masker, background: int) -> Shapley | None:
@@ -75,20 +62,25 @@ def _linear(masker: Masker, background: int) -> np.ndarray | None:
     shap, matrix = require("shap", "explain"), masker.rows.to_numpy(dtype=float)
     independent = shap.maskers.Independent(matrix[:background], max_samples=background)
     pieces = shap.LinearExplainer((weights, 0.0), independent).shap_values(matrix[background:])
-    places = [masker.rows.columns.get_indexer(feature.columns) for feature in masker.domain.features]
+    return _by_feature(masker, pieces)
+
+
+def _by_feature(masker: Masker, pieces: np.ndarray) -> np.ndarray:
+    places = [masker.rows.columns.get_indexer(feature.columns) for feature in masker.features]
     return np.column_stack([pieces[:, place].sum(axis=1) for place in places])
 
 
 def _tree(masker: Masker, background: int) -> np.ndarray | None:
-    shap, matrix = require("shap", "explain"), masker.coded
+    # shap rounds thresholds to single precision, so a value that lies on one must be rounded alike.
+    shap, matrix = require("shap", "explain"), masker.domain.encode(masker.rows).astype(np.float32).astype(float)
     independent = shap.maskers.Independent(matrix[:background], max_samples=background)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            explainer = shap.TreeExplainer(masker.output.decider.model.original, independent, model_output="raw")
+            explainer = shap.TreeExplainer(masker.output.decider.model.trees, independent, model_output="raw")
             if explainer.model.values.shape[1] > _MOST_NODES:
                 return None
             values = np.asarray(explainer.shap_values(matrix[background:], check_additivity=False))
     except Exception:  # shap cannot read every loss, split or release of these libraries, and fails in many ways.
         return None
-    return values if values.shape == matrix[background:].shape else None
+    return _by_feature(masker, values) if values.shape == matrix[background:].shape else None

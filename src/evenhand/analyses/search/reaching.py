@@ -17,7 +17,6 @@ _CONSIDERED = 2
 _DRAWS = 4
 _REACHING_GREED = 2
 _HALVINGS = 5
-_SPREADING_ROUNDS = 70
 _SPREADING_GREED = 16
 _LIKELY = 0.55
 _KEPT_DEPTH = 0.7
@@ -89,6 +88,7 @@ class Reacher:
         """Undo each change that a row's smallest case does not need, and move each number back as far as it can go."""
         rows = rows[(self.smallest[rows] >= 0) & (self.smallest[rows] != self.base[rows])]
         self._prune(rows)
+        rows = rows[self._space.changes(self._codes(self.smallest[rows]), rows) <= MOST_CHANGES]
         before = self.smallest[rows]
         changed = (self._codes(before) != self._space.starts(rows)) & self._space.ordered
         while len(some := np.flatnonzero(changed.any(axis=1))):
@@ -97,12 +97,12 @@ class Reacher:
             self._halve(rows[some], columns, self.base[rows[some]], self.smallest[rows[some]])
         self._prune(rows[self.smallest[rows] != before])
 
-    def spread(self, rows: np.ndarray) -> None:
+    def spread(self, rows: np.ndarray, rounds: int) -> None:
         """Give every row with a case the same few turns at further ones, each a step on from an earlier one."""
         ledger, rows = self._ledger, rows[self.smallest[rows] >= 0]
         parents, cases = self.smallest[rows], np.zeros(len(rows), dtype=int)
         last = Steps(np.full(len(rows), -1), *np.zeros((2, len(rows)), dtype=np.float32))
-        for _ in range(_SPREADING_ROUNDS if len(rows) and len(self._space.movable) else 0):
+        for _ in range(rounds if len(rows) and len(self._space.movable) else 0):
             moved = self._moves.best(ledger.scored, parents, self._urns["local"].draw(_DRAWS, len(rows)), last=last)
             first, going = ledger.tried, np.flatnonzero((moved.chances > _LIKELY) & (cases < MOST_FURTHER_CASES))
             if cases.min() == MOST_FURTHER_CASES:
@@ -133,18 +133,19 @@ class Reacher:
         return going, numbers, steps
 
     def _prune(self, rows: np.ndarray) -> None:
-        """Go on until no single change can be undone."""
-        starts = self._space.starts(rows)
-        untried = self._codes(self.smallest[rows]) != starts
-        while len(some := np.flatnonzero(untried.any(axis=1))):
-            columns, cases = untried[some].argmax(axis=1), self.smallest[rows[some]]
-            untried[some, columns] = False
-            codes = self._codes(cases)
-            codes[np.arange(len(some)), columns] = starts[some, columns]
-            done, numbers = self._ledger.attempt(codes, rows[some], "global", self._pairs(cases))
-            self.offer(rows[some[done]], numbers)
-            pruned = some[done][self.smallest[rows[some[done]]] == numbers]
-            untried[pruned] = self._codes(self.smallest[rows[pruned]]) != starts[pruned]
+        """Try undoing each change in turn, and again for as long as that leaves a case with few."""
+        while len(rows):
+            starts, before = self._space.starts(rows), self.smallest[rows]
+            untried = self._codes(before) != starts
+            while len(some := np.flatnonzero(untried.any(axis=1))):
+                columns, cases = untried[some].argmax(axis=1), self.smallest[rows[some]]
+                untried[some, columns] = False
+                codes = self._codes(cases)
+                codes[np.arange(len(some)), columns] = starts[some, columns]
+                done, numbers = self._ledger.attempt(codes, rows[some], "global", self._pairs(cases))
+                self.offer(rows[some[done]], numbers)
+            rows = rows[self.smallest[rows] != before]
+            rows = rows[self._space.changes(self._codes(self.smallest[rows]), rows) <= 2 * MOST_CHANGES]
 
     def _halve(self, rows: np.ndarray, columns: np.ndarray, nears: np.ndarray, fars: np.ndarray) -> None:
         """Close in on where the decision turns, between two candidates' values of a number. This needs no scores."""

@@ -13,7 +13,6 @@ from evenhand.analyses.search.searcher import Searcher
 from evenhand.analyses.search.sentences import notes, sentences
 from evenhand.analyses.search.setting import set_up
 from evenhand.core.chance import find_chance
-from evenhand.core.stopping import Stopper
 from evenhand.core.subject import Subject
 from evenhand.variants.case_file import require_free_names, score_note, type_notes
 from evenhand.variants.clusters import Clustering
@@ -27,8 +26,13 @@ def run(subject: Subject, options: SearchOptions) -> SearchResult:
     decider = variants.decider
     if options.cases is not None:
         require_free_names(decider.features)
+<<<<<<< HEAD
     scorer, setting_notes = set_up(subject, variants, Clustering.of(subject, options), options.domain)
     space, stop = scorer.space, Stopper(options.time_limit)
+=======
+    scorer = Scorer(variants, space, Clustering.of(subject, options))
+    stop = subject.clock.stopper()
+>>>>>>> main
     searcher = Searcher(scorer, options.budget, options.seed, stop, subject.progress)
     chance = find_chance(decider, space.rows.iloc[:: -(-len(space.rows) // _STEADINESS_ROWS)])
     if chance is None:

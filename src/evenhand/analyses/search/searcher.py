@@ -24,7 +24,9 @@ _SMALLEST_BASELINE = 5000
 _BASELINE_PASSES = 100_000
 _LARGEST_STEP = 20_000
 _MOST_LEAPS_A_ROW = 100
+_SPREADING_ROUNDS = 70
 _RARE = 100
+_NARROW = 32
 _PAYING = 1 / 3
 
 
@@ -40,6 +42,8 @@ class Searcher:
         self.ledger = Ledger(scorer, budget, stop, self._keep_pace)
         compared = min(budget, max(int(budget * _BASELINE), _SMALLEST_BASELINE), _BASELINE_PASSES // self._count)
         self.baseline = Ledger(scorer, compared if every_row and scorer.variants.columns else 0, stop)
+        # A wide row is slow to score, so it gets fewer of the further cases and of the leaps.
+        self._narrowness = min(1, _NARROW / len(scorer.decider.features))
         self.reacher = Reacher(self.ledger, self._random)
 
     def run(self) -> None:
@@ -67,7 +71,7 @@ class Searcher:
             # Reaching goes on for as long as it pays.
             while self._reach(wave, _REACHING) > _PAYING:
                 pass
-            reacher.spread(wave)
+            reacher.spread(wave, int(_SPREADING_ROUNDS * self._narrowness))
         if 2 * ledger.left() > ledger.budget:
             self._reach(rows, _LAST_REACHING)
         self._leap(rows)
@@ -94,17 +98,18 @@ class Searcher:
     def _leap(self, rows: np.ndarray) -> None:
         """While cases are rare, rows without one have a random share of their columns redrawn, to find far pockets."""
         ledger, reacher, space = self.ledger, self.reacher, self._space
-        end = ledger.passes + 2 * min(ledger.left(), _MOST_LEAPS_A_ROW * len(rows))
-        for _ in range(_MOST_LEAPS_A_ROW if len(space.movable) else 0):
-            unreached = rows[reacher.smallest[rows] < 0]
-            if ledger.passes >= end or _RARE * (len(rows) - len(unreached)) > len(rows):
-                break
-            some = self._random.permutation(unreached)[: min(_LARGEST_STEP, (end - ledger.passes) // self._count + 1)]
-            leaping = self._random.random((len(some), len(space.axes))) < self._random.random((len(some), 1))
-            codes = np.where(leaping, space.uniform(len(some), self._random), space.starts(some))
+        # Half of what is left is kept for walking the hits back towards their rows.
+        left = int(
+            min(ledger.left(self._count), ledger.left() / self._count, _MOST_LEAPS_A_ROW * len(rows)) * self._narrowness
+        )
+        size, unreached = len(rows), rows[reacher.smallest[rows] < 0]
+        while left and len(space.movable) and _RARE * np.count_nonzero(reacher.smallest >= 0) < len(rows):
+            some = self._random.choice(unreached, size := min(2 * size, _LARGEST_STEP, left))
+            leaping = self._random.random((size, len(space.axes))) < self._random.random((size, 1))
+            codes, left = np.where(leaping, space.uniform(size, self._random), space.starts(some)), left - size
             done, numbers = ledger.attempt(codes, some, "global")
             reacher.offer(some[done], numbers)
-            reacher.shrink(some)
+        reacher.shrink(unreached)
 
     def _keep_pace(self) -> None:
         """The baseline keeps up with the search until it is full, so that a run cut short has one too."""
