@@ -74,7 +74,8 @@ class EstimatorModel(Model):
         if self._takes_array:
             return rows.to_numpy()
         recorded = self.features or []
-        names = [it if self.respell_name(it) in recorded else match_name(it, recorded) for it in rows.columns]
+        known = set(recorded)
+        names = [it if self.respell_name(it) in known else match_name(it, recorded) for it in rows.columns]
         return rows.reset_index(drop=True).set_axis(names, axis=1) if recorded else rows.reset_index(drop=True)
 
     def answer(self, rows: pd.DataFrame) -> Answer:

@@ -26,13 +26,8 @@ def run(subject: Subject, options: SearchOptions) -> SearchResult:
     decider = variants.decider
     if options.cases is not None:
         require_free_names(decider.features)
-<<<<<<< HEAD
     scorer, setting_notes = set_up(subject, variants, Clustering.of(subject, options), options.domain)
-    space, stop = scorer.space, Stopper(options.time_limit)
-=======
-    scorer = Scorer(variants, space, Clustering.of(subject, options))
-    stop = subject.clock.stopper()
->>>>>>> main
+    space, stop = scorer.space, subject.clock.stopper()
     searcher = Searcher(scorer, options.budget, options.seed, stop, subject.progress)
     chance = find_chance(decider, space.rows.iloc[:: -(-len(space.rows) // _STEADINESS_ROWS)])
     if chance is None:

@@ -14,6 +14,7 @@ from evenhand.core.subject import Subject
 from evenhand.data.domain import Domain, Feature, Quantity
 from evenhand.errors import InputError
 from evenhand.spelling import opt
+from evenhand.stats.association import associations
 from evenhand.variants.case_file import case_scores
 from evenhand.variants.clusters import Clustering
 from evenhand.variants.engine import Variants
@@ -23,7 +24,6 @@ from evenhand.wording import counted, listed
 MOST_MOVED = 32
 
 _SCREENED_ROWS = 4096
-_SCREENING_BINS = 8
 
 
 def set_up(subject: Subject, variants: Variants, clustering: Clustering, stated: Any) -> tuple[Scorer, list[str]]:
@@ -79,20 +79,11 @@ def _forced(feature: Feature, rows: pd.DataFrame, limit: Limit | None) -> bool:
 
 
 def _relevance(rows: pd.DataFrame, variants: Variants, features: list[Feature]) -> np.ndarray:
-    """The share of the variance in the ranks of real rows' scores that each feature's bins explain, beyond chance."""
+    """How closely each feature goes with the quartile of the real rows' scores. It costs one pass of the model."""
     rows = rows.iloc[:: -(-len(rows) // _SCREENED_ROWS)]
-    ranks = pd.Series(case_scores(variants.decider, variants.decider.predict(rows))).rank().to_numpy()
-    ranks = (ranks - ranks.mean()) / (ranks.std() or 1)
-
-    def explained(feature: Feature) -> float:
-        codes = feature.encode(rows)
-        if isinstance(feature, Quantity):
-            codes = np.searchsorted(np.sort(codes)[:: -(-len(codes) // _SCREENING_BINS)], codes)
-        counts, sums = (np.bincount(codes.astype(np.intp) + 1, it) for it in (None, ranks))
-        held = np.count_nonzero(counts)
-        return float((sums**2 / np.maximum(counts, 1)).sum() - held) / held**0.5 if held > 1 else -np.inf
-
-    return np.array([explained(it) for it in features])
+    scores = case_scores(variants.decider, variants.decider.predict(rows))
+    quartiles = (pd.Series(scores).rank().to_numpy() - 1) * 4 // len(scores)
+    return associations(np.column_stack([it.encode(rows) for it in features]), quartiles)
 
 
 @dataclass(frozen=True)
