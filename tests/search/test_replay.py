@@ -57,7 +57,7 @@ def test_cases_read_back_exactly(name, tmp_path):
 
 
 def as_released(path):
-    return pd.read_csv(path).drop(columns="_reading")
+    return pd.read_csv(path).drop(columns=["_reading", "_smallest"])
 
 
 @pytest.mark.parametrize("options", [{}, {"favourable": 0}, {"positive": 0, "favourable": 1, "threshold": 0.3}])
@@ -154,5 +154,5 @@ def test_a_function_of_numbered_columns_replays(tmp_path, name):
     found = evenhand.search(table, model=model, sensitive=2, budget=400, cases=tmp_path / "cases.csv").found
     assert found == 9  # Column 1 is 4, beside each value of column 0.
     frame = pd.read_csv(tmp_path / "cases.csv").rename(columns={str(it): name(it) for it in range(3)})
-    for cases in (tmp_path / "cases.csv", frame, frame.drop(columns="_reading")):
+    for cases in (tmp_path / "cases.csv", frame, frame.drop(columns=["_reading", "_smallest"])):
         assert evenhand.replay(cases, model=model).still_flipping == found

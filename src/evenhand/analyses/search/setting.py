@@ -102,8 +102,8 @@ def _with_own_values(variants: Variants, rows: pd.DataFrame) -> tuple[Variants, 
     """
     substitutions, combinations, unknown = list(variants.substitutions), variants.combinations, {}
     for at, it in enumerate(substitutions):
-        if it.columns and it.unknown_in(rows)[1].any():
-            unknown[at], last = it.groups_of(rows) < 0, len(it.settings)
+        if it.columns and None in it.attribute.groups and (held := it.groups_of(rows) < 0).any():
+            unknown[at], last = held, len(it.settings)
             settings = it.settings.take([*range(last), 0]).reset_index(drop=True)
             substitutions[at] = _WithOwnValue(it.attribute, settings, True, it.notes)
             own = combinations[combinations[:, at] == combinations[0, at]]

@@ -24,6 +24,8 @@ from evenhand.report.blocks import (
 from evenhand.report.views.shared import not_taken
 from evenhand.wording import counted, number
 
+_MOST_INPUTS = 40
+_MOST_CHANGES = 6
 _REASONS = {"widest_gap": "widest gap", "most_clusters": "most clusters", "fewest_changes": "fewest changes"}
 
 
@@ -152,7 +154,8 @@ def _origin(case: Case) -> str:
 
 
 def _changes(case: Case) -> str:
-    changes = "; ".join(f"{it.feature}: {show(it.before)} to {show(it.after)}" for it in case.changes) or "nothing"
+    changes = "; ".join(f"{it.feature}: {show(it.before)} to {show(it.after)}" for it in case.changes[:_MOST_CHANGES])
+    changes += f"; and {more} more" if (more := len(case.changes[_MOST_CHANGES:])) else "" if changes else "nothing"
     rare = [
         f". Rarely or never seen: {_pairing(it)} ({counted(it.rows, 'real row')})" for it in case.unseen_pairings[:1]
     ]
@@ -175,10 +178,12 @@ def _person(case: Case) -> list[Block]:
     before = {change.feature: show(change.before) for change in case.changes}
     own = {name: show(value) for name, value in case.origin_inputs.items()}
     rows = [[name, value, low.inputs[name], own.get(name, "not recorded")] for name, value in high.inputs.items()]
-    rows += [[name, value, value, before.get(name, "")] for name, value in case.inputs.items()]
+    names = sorted(sorted(case.inputs, key=lambda it: it not in before)[:_MOST_INPUTS], key=list(case.inputs).index)
+    rows += [[name, case.inputs[name], case.inputs[name], before.get(name, "")] for name in names]
+    more = f"The result's JSON has the other {left:,} inputs." if (left := len(case.inputs) - len(names)) else ""
     rows += [["Score", number(high.score), number(low.score), ""], ["Prediction", high.prediction, low.prediction, ""]]
     headings = ["Input", "Higher variant", "Lower variant", "In the real row, if different"]
-    table = Table(f"Case {case.case}, from row {case.origin}", dict.fromkeys(headings, "text"), rows)
+    table = Table(f"Case {case.case}, from row {case.origin}", dict.fromkeys(headings, "text"), rows, more)
     unseen = [
         Text(f"{_pairing(it)} occurs in {counted(it.rows, 'real row')}, where {number(it.expected)} would be expected.")
         for it in case.unseen_pairings
