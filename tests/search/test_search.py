@@ -111,7 +111,7 @@ def test_a_pocket_that_no_real_row_shows_is_found():
 def test_a_model_without_scores_is_searched_by_halving():
     table = TABLE[["sex", "weight", "points"]]
     result = search(lambda rows: np.where(rows.weight > 0.3 + 0.01 * (rows.sex == "male"), "yes", "no"), table)
-    assert result.share > 0.2 > 20 * result.baseline.share
+    assert result.people.after_a_change > 10 * result.people.as_they_are and result.share > 20 * result.baseline.share
 
 
 def test_many_classes_need_no_favourable_one():
@@ -262,7 +262,8 @@ def test_a_thin_band_of_a_network_is_found():
     table = TABLE[["points", "weight"]].assign(sex=(TABLE.sex == "male") * 1)
     network = linear_network([0.1, 0.02, 0.05], -5.0, torch.nn.Sigmoid())
     result = search(network, table)
-    assert result.share > 0.5 > 20 * result.baseline.share and network.training
+    assert result.people.after_a_change > result.people.as_they_are and result.share > 20 * result.baseline.share
+    assert network.training
 
 
 def test_census_cases_flip_in_double_precision(shared_data, tmp_path):

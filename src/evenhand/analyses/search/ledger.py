@@ -61,7 +61,7 @@ class Ledger:
         Returns the positions of those that have a score, new or old, and their numbers. Only the run's end loses any.
         """
         variants = self.scorer.variants.count if pairs is None else 2
-        if self._full or self.stop.stopped:
+        if self._full or (self.stop.stopped and self.passes):
             raise Finished
         numbers, new = self._seen.admit(self.space.keys(codes, origins))
         wanted, self._full = new[: self.left(variants)], len(new) > self.left(variants)
@@ -70,10 +70,7 @@ class Ledger:
             self.scored = Scored.join([self.scored, Scored.blank(more, self.space)])
             self.kept = np.concatenate([self.kept, np.zeros(more, dtype=bool)])
         with self.stop:
-            # Under a time limit, it leaves time to score two variants of each case again.
-            while len(wanted) and not self.stop.due(
-                self.passes / (self.passes + 2 * self._flipped) if self.passes else 1
-            ):
+            while len(wanted) and not self._due():
                 size, start = max(1, self._step // variants), time.monotonic()
                 part, wanted = wanted[:size], wanted[size:]
                 chosen = None if pairs is None else pairs.take(part, axis=0)
@@ -87,6 +84,10 @@ class Ledger:
                 self._after_step()
         positions = np.flatnonzero(numbers < self.tried)
         return positions, numbers.take(positions)
+
+    def _due(self) -> bool:
+        """The first step is always taken. A time limit must leave time to score two variants of each case again."""
+        return bool(self.passes) and self.stop.due(self.passes / (self.passes + 2 * self._flipped))
 
     def keep(self, numbers: np.ndarray) -> None:
         """Count as cases those of the candidates that flip."""

@@ -10,8 +10,11 @@ from evenhand.analyses.search.space import MOST_CHANGES
 
 MOST_FURTHER_CASES = 50
 
-_REACHING_ROUNDS = 10
-_ROUNDS_OF_ONE_CHANGE = 3
+# A call of the model costs much the same for one row as for hundreds, so little work is done in few rounds.
+_REACHING_ROUNDS = 3, 10
+_SMALLEST_REACHING_ROUND = 100
+_SPREADING_ROUNDS = 10, 70
+_SMALLEST_SPREADING_ROUND = 500
 _GOING_ON = 0.75
 _CONSIDERED = 2
 _DRAWS = 4
@@ -62,12 +65,13 @@ class Reacher:
         end, overshot = ledger.tried + allowance, np.full((3, len(self.base)), -1)
         # Of a large table, only the rows nearest to a flip have a chance.
         rows = rows[_highest(ledger.scored.nearness(self.base[rows]), _CONSIDERED * allowance)]
-        for turn in range(_REACHING_ROUNDS if len(space.movable) else 0):
+        rounds = int(np.clip(allowance // _SMALLEST_REACHING_ROUND, *_REACHING_ROUNDS))
+        for turn in range(rounds if len(space.movable) else 0):
             rows = rows[self.smallest[rows] < 0]
-            count = -((ledger.tried - end) // (_REACHING_ROUNDS - turn))
+            count = -((ledger.tried - end) // (rounds - turn))
             if not len(rows) or count <= 0:
                 break
-            onward = random.random(len(rows)) < (turn >= _ROUNDS_OF_ONE_CHANGE) * _GOING_ON
+            onward = random.random(len(rows)) < (turn >= rounds // 3) * _GOING_ON
             parents = np.where(onward, self._nearest[rows], self.base[rows])
             near = _highest(ledger.scored.nearness(parents) * random.random(len(rows)), _CONSIDERED * count)
             some, parents, tickets = rows[near], parents[near], self._urns["global"].draw(_DRAWS, len(near))
@@ -97,16 +101,22 @@ class Reacher:
             self._halve(rows[some], columns, self.base[rows[some]], self.smallest[rows[some]])
         self._prune(rows[self.smallest[rows] != before])
 
-    def spread(self, rows: np.ndarray, rounds: int) -> None:
+    def spread(self, rows: np.ndarray, effort: float) -> None:
         """Give every row with a case the same few turns at further ones, each a step on from an earlier one."""
         ledger, rows = self._ledger, rows[self.smallest[rows] >= 0]
+        if not len(rows) or not len(self._space.movable):
+            return
+        turns = int(min(_SPREADING_ROUNDS[1] * effort, 2 * ledger.left() / len(rows) + 1))
+        rounds = min(turns, int(np.clip(turns * len(rows) // _SMALLEST_SPREADING_ROUND, *_SPREADING_ROUNDS)))
+        rows = np.tile(rows, lines := turns // max(rounds, 1))
         parents, cases = self.smallest[rows], np.zeros(len(rows), dtype=int)
         last = Steps(np.full(len(rows), -1), *np.zeros((2, len(rows)), dtype=np.float32))
-        for _ in range(rounds if len(rows) and len(self._space.movable) else 0):
+        for _ in range(rounds):
             moved = self._moves.best(ledger.scored, parents, self._urns["local"].draw(_DRAWS, len(rows)), last=last)
-            first, going = ledger.tried, np.flatnonzero((moved.chances > _LIKELY) & (cases < MOST_FURTHER_CASES))
-            if cases.min() == MOST_FURTHER_CASES:
-                break
+            first, going = (
+                ledger.tried,
+                np.flatnonzero((moved.chances > _LIKELY) & (cases < MOST_FURTHER_CASES // lines)),
+            )
             going, numbers, steps = self._try(rows, parents, moved, going, "local")
             ledger.keep(np.arange(first, ledger.tried))
             flips, new = ledger.scored.flips.take(numbers), numbers >= first

@@ -16,7 +16,7 @@ from evenhand.wording import counted
 # Shares of the budget, or of what is left of it.
 _WAVE = 1 / 6
 _REACHING = 1 / 14
-_LAST_REACHING = 1 / 3
+_MOST_REACHING = 1 / 3
 _SHARPENING = 1 / 16
 _BASELINE = 1 / 40
 
@@ -24,7 +24,6 @@ _SMALLEST_BASELINE = 5000
 _BASELINE_PASSES = 100_000
 _LARGEST_STEP = 20_000
 _MOST_LEAPS_A_ROW = 100
-_SPREADING_ROUNDS = 70
 _RARE = 100
 _NARROW = 32
 _PAYING = 1 / 3
@@ -44,6 +43,7 @@ class Searcher:
         self.baseline = Ledger(scorer, compared if every_row and scorer.variants.columns else 0, stop)
         # A wide row is slow to score, so it gets fewer of the further cases and of the leaps.
         self._narrowness = min(1, _NARROW / len(scorer.decider.features))
+        self._first_draw = _SMALLEST_BASELINE if stop.time_limit is None else 0
         self.reacher = Reacher(self.ledger, self._random)
 
     def run(self) -> None:
@@ -69,11 +69,12 @@ class Searcher:
                 allowance = min(int(ledger.budget * _SHARPENING), len(wave) // 2, ledger.left(self._count) // 2)
                 sharpen(ledger, reacher.base[wave], allowance, self._random)
             # Reaching goes on for as long as it pays.
-            while self._reach(wave, _REACHING) > _PAYING:
-                pass
-            reacher.spread(wave, int(_SPREADING_ROUNDS * self._narrowness))
+            share = _REACHING
+            while self._reach(wave, share) > _PAYING and ledger.left() > ledger.budget * _WAVE:
+                share = min(2 * share, _MOST_REACHING)
+            reacher.spread(wave, self._narrowness)
         if 2 * ledger.left() > ledger.budget:
-            self._reach(rows, _LAST_REACHING)
+            self._reach(rows, _MOST_REACHING)
         self._leap(rows)
 
     def _reach(self, rows: np.ndarray, share: float) -> float:
@@ -112,12 +113,12 @@ class Searcher:
         reacher.shrink(unreached)
 
     def _keep_pace(self) -> None:
-        """The baseline keeps up with the search until it is full, so that a run cut short has one too."""
+        """The baseline comes early, so that a run cut short has one too. Under a time limit, it only keeps up."""
         ledger = self.ledger
         self._progress(
             max(ledger.tried / ledger.budget, self._stop.spent), f"Searching: {counted(ledger.tried, 'candidate')}"
         )
-        count = min(ledger.tried, self.baseline.budget) - self._drawn
+        count = min(max(ledger.tried, self._first_draw), self.baseline.budget) - self._drawn
         if count > 0 and (2 * count >= self._drawn or ledger.tried >= self.baseline.budget):
             self._drawn += count
             origins = self._baseline_random.integers(len(self._space.rows), size=count, dtype=np.int32)

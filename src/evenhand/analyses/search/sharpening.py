@@ -7,6 +7,7 @@ from evenhand.analyses.search.scoring import Scored
 
 _ROUNDS_A_VARIANT = 3
 _MOST_ROUNDS = 80
+_SMALLEST_ROUND = 64
 _SURVIVING = 0.93
 _FEWEST_LINES = 6
 _MOVES_A_CHILD = 2
@@ -19,9 +20,9 @@ def sharpen(ledger: Ledger, pool: np.ndarray, allowance: int, random: np.random.
     """Ever fewer lines survive, and each of them tries more moves. Only the last of a line counts as a case."""
     space, count = ledger.space, ledger.scorer.variants.count
     # The more variants there are, the more clusters there are to reach.
-    rounds = min(_ROUNDS_A_VARIANT * count, _MOST_ROUNDS)
-    each_round = allowance // _MOST_ROUNDS
-    if not each_round or not len(space.movable) or not ledger.scored.gap[pool].any():
+    each_round = max(allowance // _MOST_ROUNDS, _SMALLEST_ROUND)
+    rounds = min(_ROUNDS_A_VARIANT * count, allowance // each_round)
+    if not rounds or not len(space.movable) or not ledger.scored.gap[pool].any():
         return
     elite = pool[np.argsort(-_severity(ledger, pool), kind="stable")[:each_round]]
     made, gained = np.ones((2, len(space.movable)))
