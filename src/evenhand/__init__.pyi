@@ -618,9 +618,9 @@ def search(
         progress: Called with the share done, from 0 to 1, and the present activity.
 
     Returns:
-        SearchResult: Holds schema_version, kind, sentences, notes, cautions, provenance, attributes, taken,
-            combinations, criterion, method, budget, tried, found, share, origins, max_clusters, largest_gap, cases,
-            baseline, phases, history, gaps, changed, rechecked, stopped, chance, surrogate.
+        SearchResult: Holds schema_version, kind, sentences, notes, cautions, provenance, attributes, taken, people,
+            combinations, criterion, method, budget, tried, found, share, passes, origins, max_clusters,
+            largest_gap, cases, baseline, phases, history, gaps, changed, rechecked, stopped, chance, surrogate.
 
     Raises:
         InputError: The data, model or options cannot be audited. The message names the cause.
