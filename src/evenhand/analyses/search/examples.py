@@ -22,7 +22,8 @@ def choose(scorer: Scorer, cases: Scored, reached: Reached) -> dict[int, Reason]
     gaps = cases.gap / (cases.gap.max(initial=0) * 2 or 1)
     chosen: dict[int, Reason] = dict.fromkeys(_typical(scorer, cases, reached), "fewest_changes")
     merits: dict[Reason, np.ndarray] = {"most_clusters": cases.clusters + gaps} if scorer.groups > 2 else {}
-    for reason, merit in (merits | {"widest_gap": gaps}).items():
+    merits["widest_gap"] = gaps
+    for reason, merit in merits.items():
         best = _highest(merit)
         best = best[~np.isin(cases.origins[best], cases.origins[list(chosen)])]
         firsts = best[~pd.Index(cases.origins[best]).duplicated()]

@@ -105,7 +105,7 @@ def notes(result: SearchResult, scorer: Scorer, failed: int) -> list[str]:
             "it, which counts as a change."
         )
     if result.tried < result.budget and result.stopped is None:
-        spent = result.passes + scorer.variants.count > PASSES_A_CANDIDATE * result.budget
+        spent = (result.passes or 0) + scorer.variants.count > PASSES_A_CANDIDATE * result.budget
         lack = f"its {result.passes:,} scorings of a variant" if spent else "candidates to try"
         found.append(f"The search ran out of {lack} after {result.tried:,} of its budget of {result.budget:,}.")
     if result.surrogate is not None and result.found:
