@@ -45,8 +45,8 @@ class Swap:
         attribute = self.variants.substitutions[0].attribute
         return len(attribute.known) * (len(attribute.groups) - 1)
 
-    def ends(self, moves: Any) -> tuple[Any, Any]:
-        """The groups that moves go from and to. The unknown one comes last."""
+    def ends(self, moves: Any) -> np.ndarray:
+        """In two rows, the groups that moves go from and to. The unknown one comes last."""
         count = self.variants.count
         first, other = np.divmod(moves, max(count - 1, 1))
         swaps = count * (count - 1)

@@ -173,7 +173,7 @@ def somers(scores: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> tuple
     order = np.argsort(scores)
     ranked = np.take_along_axis(scores, order, -1)
     ranks = np.cumsum(np.diff(ranked, prepend=ranked[..., :1]) > 0, axis=-1)
-    ranks += np.arange(scores.size).reshape(scores.shape)[..., :1]
+    ranks = ranks + np.arange(scores.size).reshape(scores.shape)[..., :1]
     ours, theirs = (
         np.bincount(ranks.ravel(), np.take_along_axis(it, order, -1).ravel(), scores.size).reshape(scores.shape)
         for it in (inside, outside)

@@ -91,7 +91,7 @@ def _worst_first(scopes: Sequence[Scope], metrics: Sequence[str], most: int) -> 
     return sorted(scopes, key=rank)
 
 
-def _foremost(scopes: Sequence[Scope], metrics: Sequence[str], most: int, what: str) -> tuple[Sequence[Scope], str]:
+def _foremost(scopes: Sequence[Scope], metrics: Sequence[str], most: int, what: str) -> tuple[Sequence[Any], str]:
     """The `most` worst, or with 0 all of them, and what a caption says of the rest."""
     ranked = _worst_first(scopes, metrics, most or ROWS_AT_FIRST)
     shown = ranked[: most or None]
@@ -100,7 +100,6 @@ def _foremost(scopes: Sequence[Scope], metrics: Sequence[str], most: int, what: 
 
 
 def _grid(result: ParityResult, brief: bool) -> Table:
-    shown: Sequence[Any]
     shown, caption = _foremost(result.segments, result.metrics, _PRINTED * brief, "segments")
     columns: dict[str, Format] = {"Segment": "text", result.unit.title(): "count"}
     if result.stages:
