@@ -155,7 +155,7 @@ def _unlike_parts(rows: pd.DataFrame, whole: Answers) -> Iterator[np.ndarray]:
 
 
 def _coded_columns(rows: pd.DataFrame) -> list[str]:
-    counts = {name: column.astype(str).nunique() for name, column in rows.items()}
+    counts = {name: (it if is_number(it) else it.astype(str)).nunique(dropna=False) for name, it in rows.items()}
     return [
         name for name, count in counts.items() if count <= (_MOST_CODES if is_number(rows[name]) else len(rows) / 2)
     ]

@@ -12,6 +12,11 @@ from evenhand.spelling import opt
 
 def numeric_matrix(rows: pd.DataFrame, dtype: Any = np.float32) -> np.ndarray:
     """A new row-major matrix, with NaN for blanks."""
+    if all(isinstance(it, np.dtype) and it.kind in "iufb" for it in set(rows.dtypes)):
+        with np.errstate(over="ignore"):
+            whole = np.array(rows.to_numpy(dtype=dtype), order="C")
+        if not np.isinf(whole).any():
+            return whole
     matrix = np.empty(rows.shape, dtype=dtype)
     for position, (name, column) in enumerate(rows.items()):
         try:

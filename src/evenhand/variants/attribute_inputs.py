@@ -175,8 +175,8 @@ def _doubts(source: Source, attribute: Attribute, held: list[str]) -> list[str]:
         for column in held:
             codes, distinct = pd.factorize(head[column])
             codes = np.where(known, codes, -1)
-            varied = len(np.unique(groups[codes >= 0])) > 1
-            if varied and len(distinct) * _ROWS_A_VALUE <= len(head) and _fixes(codes, groups):
+            repeats = len(distinct) * _ROWS_A_VALUE <= len(head)
+            if repeats and _fixes(codes, groups) and len(np.unique(groups[codes >= 0])) > 1:
                 telling.append(column)
     alike = [column for column in held if _mentions(column, name) and column not in telling]
     reasons = {f"gives away {name} in the first {len(head):,} rows": telling, f"is named like {name}": alike}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.repair.result import FeatureChange, ScoreChange
+from evenhand.analyses.repair.shortlist import Shortlist
 from evenhand.analyses.repair.splitting import Part
 from evenhand.data.groups import FEWEST_PEOPLE
 from evenhand.data.images import PATH_COLUMN
@@ -15,14 +16,16 @@ from evenhand.stats.paired import auc_of
 _MOST_ROWS = 30_000
 _FEWEST_EACH = 100
 _MOST_NAMED = 5
+_LESSER_TRIED = 12
+_CELLS_A_BATCH = 1 << 23
 
 
-def carriers(part: Part, left_out: Sequence[str], by_label: bool) -> list[str]:
-    """The inputs whose shuffling narrows the gap in mean score between the two groups, the strongest first."""
+def carriers(part: Part, names: Sequence[str], by_label: bool) -> list[str]:
+    """Those of the named inputs whose shuffling narrows the gap in mean score between groups, the strongest first."""
     people, decider = part.people, part.variants.decider
     if (pair := people.pair or people.widest_pair()) is None:
         return []
-    count = max(_MOST_ROWS // len(decider.features), _FEWEST_EACH) // 2
+    count = max(_MOST_ROWS // max(len(names), 1), _FEWEST_EACH) // 2
     places = np.concatenate([np.flatnonzero(pair.sides == side)[:count] for side in (0, 1)])
     sides = pair.sides[places]
     strata = people.labels[places] if by_label and people.labels is not None else np.zeros(len(places))
@@ -33,22 +36,25 @@ def carriers(part: Part, left_out: Sequence[str], by_label: bool) -> list[str]:
 
     rows = part.rows.iloc[places]
     whole = gap(decider.predict(rows).values[:, -1])
-    left = {name: gap(scores) for name, scores in _shuffled(rows, decider) if name not in left_out}
+    left = {name: gap(scores) for name, scores in _shuffled(rows, decider, names)}
     return sorted((name for name in left if left[name] < 0.98 * whole), key=lambda name: left[name])
 
 
-def score_change(part: Part, repaired: Decider) -> ScoreChange | None:
+def score_change(part: Part, repaired: Decider, shortlist: Shortlist) -> ScoreChange | None:
     """A remedy that never sees the attribute may still work out who is in a group, and mark them up."""
     people, original = part.people, part.variants.decider
     if not people.outcomes.binary or original.head == "labels":
         return None
-    rows = part.rows.iloc[: max(_MOST_ROWS // 2 // len(original.features), _FEWEST_EACH)]
+    # A few of a wide model's lesser inputs stand for them all.
+    lesser = shortlist.lesser[:: max(len(shortlist.lesser) // _LESSER_TRIED, 1)]
+    names = [*shortlist.chosen, *lesser]
+    rows = part.rows.iloc[: max(_MOST_ROWS // 2 // len(names), _FEWEST_EACH)]
     change = part.outputs(repaired).values[:, -1] - part.outputs(original).values[:, -1]
     moves = {
         name: float(np.abs(new - old - change[: len(rows)]).mean())
-        for (name, new), (_, old) in zip(_shuffled(rows, repaired), _shuffled(rows, original), strict=True)
+        for (name, new), (_, old) in zip(*(_shuffled(rows, it, names) for it in (repaired, original)), strict=True)
     }
-    total = sum(moves.values())
+    total = sum(move * (len(shortlist.lesser) / len(lesser) if it in lesser else 1) for it, move in moves.items())
     ranked = sorted((it for it in moves if moves[it] > 1e-6 and it != PATH_COLUMN), key=lambda name: -moves[name])[
         :_MOST_NAMED
     ]
@@ -60,9 +66,13 @@ def score_change(part: Part, repaired: Decider) -> ScoreChange | None:
     return found
 
 
-def _shuffled(rows: pd.DataFrame, decider: Decider) -> Iterator[tuple[str, np.ndarray]]:
+def _shuffled(rows: pd.DataFrame, decider: Decider, inputs: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
     rows, order = rows[decider.features], np.random.default_rng(0).permutation(len(rows))
-    for start in range(0, len(decider.features), 20):
-        names = decider.features[start : start + 20]
-        copies = pd.concat([rows.assign(**{name: rows[name].array[order]}) for name in names], ignore_index=True)
+    step = int(np.clip(_CELLS_A_BATCH // max(rows.size, 1), 1, 20))
+    for start in range(0, len(inputs), step):
+        names = inputs[start : start + step]
+        origins = np.tile(np.arange(len(rows)), (len(names), 1))
+        copies = rows.take(origins.ravel()).reset_index(drop=True)
+        for at, name in enumerate(names):
+            copies[name] = rows[name].array[np.where(np.arange(len(names))[:, None] == at, order, origins).ravel()]
         yield from zip(names, decider.predict(copies).values[:, -1].reshape(len(names), -1), strict=True)

@@ -60,7 +60,7 @@ def report(subject: Subject, task: Task, split: DataSplit, tried: list[Trial], c
             auc_change=cost.auc,
             against_baseline=attempt.baseline is not None,
             focus=focus and focus.after,
-            score_change=score_change(part, attempt.decider) if named else None,
+            score_change=score_change(part, attempt.decider, task.shortlist) if named else None,
             harm=trial.assessment.harm,
             chosen=attempt is chosen,
             within_limit=trial.assessment.keeps(options.keep_f1 or USUAL_F1),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.analyses.repair.pricing import cut_for, priced_targets
+from evenhand.analyses.repair.shortlist import Shortlist
 from evenhand.analyses.repair.splitting import Part
 from evenhand.models.decider import Decider
 from evenhand.models.refitting import Refit
@@ -23,7 +24,7 @@ _CLOSE_SHARE = 0.003
 class Refitter:
     """Scores here are those of the model's second output, whose class is `second`."""
 
-    def __init__(self, refit: Refit, training: Part, validation: Part, seed: int) -> None:
+    def __init__(self, refit: Refit, training: Part, validation: Part, shortlist: Shortlist, seed: int) -> None:
         self.refit, self.seed, self.original = refit, seed % 2**31, training.variants.decider
         self.training, self.validation = training.first(_MOST_ROWS), validation
         self.pooled = self.training.joined(validation)
@@ -32,13 +33,22 @@ class Refitter:
         by_second = original.threshold is None or training.people.outcomes.positive == self.second
         self.cut = float(np.clip(original.cut if by_second else 1 - original.cut, 1e-6, 1 - 1e-6))
         self.failures: list[str] = []
-        self._inputs: dict[Any, Any] = {}
+        self.coarsened = shortlist.lesser if refit.learner.tries_cuts else []
+        rows = self.training.rows[original.features]
+        self._learnt_from = shortlist.coarsened(rows) if self.coarsened else rows
+        self._inputs: dict[int, Any] = {}
+        self._without: dict[tuple[str, ...], Any] = {}
 
-    def inputs(self, part: Part, dropped: Sequence[str] = ()) -> Any:
-        if (key := (id(part), *dropped)) not in self._inputs:
-            self._inputs = {it: kept for it, kept in self._inputs.items() if len(it) == 1}
-            self._inputs[key] = self.refit.without(part.rows[self.original.features], dropped)
-        return self._inputs[key]
+    def inputs(self, part: Part) -> Any:
+        if id(part) not in self._inputs:
+            self._inputs[id(part)] = self.refit.inputs(part.rows[self.original.features])
+        return self._inputs[id(part)]
+
+    def _training_inputs(self, dropped: Sequence[str]) -> Any:
+        """Only the latest are kept."""
+        if (key := tuple(dropped)) not in self._without:
+            self._without = {key: self.refit.without(self._learnt_from, dropped)}
+        return self._without[key]
 
     def scores(self, part: Part, decider: Decider) -> np.ndarray:
         """A model that gives only labels has margins."""
@@ -117,7 +127,7 @@ class Refitter:
         """None if the fit fails, or if a dropped input still moves the scores."""
         refit, rows = self.refit, self.validation.rows[self.original.features].iloc[:_TRIAL_ROWS]
         try:
-            fitted = refit.fit(self.inputs(self.training, dropped), targets, weights, settings)
+            fitted = refit.fit(self._training_inputs(dropped), targets, weights, settings)
             trials = rows, rows.assign(**{name: rows[name].array[::-1] for name in dropped})
             own, other = (refit.learner.scores(fitted, refit.inputs(it)) for it in trials)
         except Exception as error:  # The user's estimator may refuse in any way.

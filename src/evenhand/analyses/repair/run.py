@@ -12,6 +12,7 @@ from evenhand.analyses.repair.options import RepairOptions
 from evenhand.analyses.repair.remedies import remedies_for
 from evenhand.analyses.repair.result import Attack, RepairResult
 from evenhand.analyses.repair.sentences import sentences
+from evenhand.analyses.repair.shortlist import COARSE_LEVELS
 from evenhand.analyses.repair.splitting import DataSplit, Part
 from evenhand.analyses.repair.task import Attempt, Task
 from evenhand.analyses.search.result import Yield
@@ -144,6 +145,11 @@ def _notes(result: RepairResult, task: Task) -> list[str]:
             f"A refit from scratch learns from {len(refitter.training):,} rows. If the original had more, that alone "
             "costs accuracy, as the remedy 'Refit' shows. Every refit takes the same inputs as the original."
         )
+        if refitter.coarsened:
+            notes.append(
+                f"To save time, refits learn from {len(refitter.coarsened):,} lesser inputs in about {COARSE_LEVELS} "
+                "bands each. All figures are measured on the inputs as they are."
+            )
     elif task.original.features == [PATH_COLUMN]:
         if not any(it.name.startswith("Last layer") for it in result.candidates):
             notes.append("Of models of images, only a two-class network that ends in a dense layer can be refitted.")

@@ -11,6 +11,7 @@ from evenhand.analyses.repair.choosing import Assessor
 from evenhand.analyses.repair.features import carriers
 from evenhand.analyses.repair.options import RepairOptions
 from evenhand.analyses.repair.refitter import Refitter
+from evenhand.analyses.repair.shortlist import Shortlist
 from evenhand.analyses.repair.splitting import Part
 from evenhand.data.values import plain, show
 from evenhand.models.decider import Decider
@@ -71,19 +72,26 @@ class Task:
         return Assessor(self.training.first(rows), self.options)
 
     @cached_property
+    def shortlist(self) -> Shortlist:
+        return Shortlist.of(self.training, self.options.seed)
+
+    @cached_property
     def refitter(self) -> Refitter | None:
         """Against a gap, for a model of two classes that can be fitted again."""
         original = self.original
         if self.options.target == "flips" or original.regression or len(original.order) != 2:
             return None
         refit = Refit.of(original.model) if self.training.people.outcomes.binary else None
-        return Refitter(refit, self.training, self.validation, self.options.seed) if refit else None
+        return Refitter(refit, self.training, self.validation, self.shortlist, self.options.seed) if refit else None
 
     @cached_property
     def droppable(self) -> list[list[str]]:
         """The inputs that carry most of the gap, singly and in growing sets that leave the model some."""
         hidden, by_label = self.training.variants.columns, self.options.target == "equalized_odds"
-        found = carriers(self.training, hidden, by_label)[:_MOST_DROPPED]
+        inputs = [it for it in self.shortlist.leading if it not in hidden]
+        found = carriers(self.training, inputs, by_label)[
+            :_MOST_DROPPED
+        ]
         sets = [*([it] for it in found), *(found[:count] for count in range(2, len(found) + 1))]
         return [it for it in sets if len(it) + len(hidden) < len(self.original.features)]
 

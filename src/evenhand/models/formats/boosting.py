@@ -77,6 +77,8 @@ class BoostedModel(MatrixModel):
         if self._codes is None:
             self._codes = {place: Categories(found) for place, found in self._find_categories(rows).items()}
             self._columns = list(rows.columns)
+        if not self._codes:
+            return numeric_matrix(rows, np.float64)
         matrix = np.empty(rows.shape)
         numeric = [place for place in range(rows.shape[1]) if place not in self._codes]
         matrix[:, numeric] = numeric_matrix(rows.iloc[:, numeric], np.float64)

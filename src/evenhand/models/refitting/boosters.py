@@ -27,6 +27,8 @@ _XGBOOST_KEPT = (
 
 
 class BoosterLearner(Learner):
+    tries_cuts = True
+
     def __init__(self, final: Any, adapter: Any) -> None:
         super().__init__(final)
         self._adapter = adapter

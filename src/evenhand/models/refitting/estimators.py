@@ -21,6 +21,7 @@ class EstimatorLearner(Learner):
         self._own = final.get_params() if self.suits else {}
         self._seeds = [name for name in self._own if name.endswith("random_state")]
         self._forest, self._linear = type(final).__name__ in _FORESTS, hasattr(final, "coef_")
+        self.tries_cuts = type(final).__name__ == "HistGradientBoostingClassifier"
         self.is_random = bool(self._seeds) and not self._linear
 
     def silenced(self, inputs: Any) -> Any:

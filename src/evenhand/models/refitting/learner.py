@@ -25,6 +25,7 @@ class Learner(ABC):
 
     suits: bool
     can_continue = False
+    tries_cuts = False  # Its time grows with the distinct values of its inputs.
     is_random = False  # Another seed gives another model.
 
     def __init__(self, final: Any) -> None:

@@ -35,11 +35,17 @@ class Scaled:
     def fill(self, block: np.ndarray, column: pd.Series) -> None:
         values = amounts(column)
         blank = np.isnan(values)
-        standard = np.where(blank, 0, (values - self.centre) / self.spread)
-        near = standard.clip(-LINEAR_WITHIN, LINEAR_WITHIN)
-        block[:, 0] = near + np.sign(standard) * np.log1p(np.abs(standard - near))
+        block[:, 0] = _standardised(values, self.centre, self.spread)
         if self.blanks:
             block[:, 1] = blank
+
+
+def _standardised(values: np.ndarray, centre: Any, spread: Any) -> np.ndarray:
+    standard = (values - centre) / spread
+    standard[np.isnan(standard)] = 0
+    far = np.abs(standard) > LINEAR_WITHIN
+    standard[far] = np.sign(standard[far]) * (LINEAR_WITHIN + np.log1p(np.abs(standard[far]) - LINEAR_WITHIN))
+    return standard
 
 
 @dataclass(frozen=True)
@@ -94,8 +100,17 @@ class Encoding:
 
     def encode(self, rows: pd.DataFrame) -> np.ndarray:
         matrix = np.zeros((len(rows), self.width), dtype=np.float32)
-        for part, span in zip(self.parts, self.spans.values(), strict=True):
-            part.fill(matrix[:, span], rows[part.name])
+        # Plain numbers are scaled in one step, which a wide table needs.
+        floats = {name for name, it in rows.dtypes.items() if isinstance(it, np.dtype) and it.kind in "iuf"}
+        plain = {it.name: it for it in self.parts if isinstance(it, Scaled) and not it.blanks and it.name in floats}
+        spans, values = self.spans, rows[list(plain)].to_numpy(dtype=float)
+        if np.isinf(values).any():
+            plain = {}  # Column by column, the message names the column.
+        if plain:
+            centres, spreads = np.array([(it.centre, it.spread) for it in plain.values()]).T
+            matrix[:, [spans[name].start for name in plain]] = _standardised(values, centres, spreads)
+        for part in (it for it in self.parts if it.name not in plain):
+            part.fill(matrix[:, spans[part.name]], rows[part.name])
         return matrix
 
 

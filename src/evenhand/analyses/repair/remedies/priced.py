@@ -59,7 +59,7 @@ class _Sweep:
         good = (*part.people.outcomes.favourable, 1)[0]
         self._sign, self._share = 1 if good == refitter.second else -1, float(np.mean(part.people.original == good))
         self._chances = self._scores if self._sign > 0 else 1 - self._scores
-        inputs = part.rows[[it for it in start.features if it not in self._dropped]]
+        inputs = part.rows[[it for it in task.shortlist.telling if it not in self._dropped]]
         self._terms = constraints(part.people, inputs, self._chances, good, task.options.target == "equalized_odds")
         self._made: list[tuple[np.ndarray, Attempt]] = []
 
