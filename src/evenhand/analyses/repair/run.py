@@ -12,13 +12,13 @@ from evenhand.analyses.repair.options import RepairOptions
 from evenhand.analyses.repair.remedies import remedies_for
 from evenhand.analyses.repair.result import Attack, RepairResult
 from evenhand.analyses.repair.sentences import sentences
+from evenhand.analyses.repair.shortlist import COARSE_LEVELS
 from evenhand.analyses.repair.splitting import DataSplit, Part
 from evenhand.analyses.repair.task import Attempt, Task
 from evenhand.analyses.search.result import Yield
 from evenhand.analyses.search.scoring import Scorer
 from evenhand.analyses.search.searcher import Searcher
-from evenhand.analyses.search.setting import free_domain
-from evenhand.analyses.search.space import Space
+from evenhand.analyses.search.setting import free_domain, space_of
 from evenhand.core.chance import find_chance
 from evenhand.core.images import with_last_layer
 from evenhand.core.progress import Progress
@@ -112,10 +112,10 @@ def _attack(part: Part, repaired: Decider, options: RepairOptions, stop: Stopper
     if not options.attack_budget or stop.stopped or not part.variants.columns:
         return None
     original = part.variants.decider
-    space, yields = Space.of(part.rows, free_domain(part.rows, part.variants), {}), []
+    space, yields = space_of(part.rows, part.variants, free_domain(part.rows, part.variants), {}), []
     for start, decider in ((0, original), (0.5, repaired)):
         scorer = Scorer(replace(part.variants, decider=decider), space, Clustering(columns=scored_columns(decider)))
-        searcher = Searcher(scorer, options.attack_budget, options.seed, stop, progress, baseline=False)
+        searcher = Searcher(scorer, options.attack_budget, options.seed, stop, progress, every_row=False)
         with progress.span(start, start + 0.5):
             searcher.run()
         yields.append(Yield.of(searcher.ledger.tried, searcher.ledger.found))
@@ -144,6 +144,11 @@ def _notes(result: RepairResult, task: Task) -> list[str]:
             f"A refit from scratch learns from {len(refitter.training):,} rows. If the original had more, that alone "
             "costs accuracy, as the remedy 'Refit' shows. Every refit takes the same inputs as the original."
         )
+        if refitter.coarsened:
+            notes.append(
+                f"To save time, refits learn from {len(refitter.coarsened):,} lesser inputs in about {COARSE_LEVELS} "
+                "bands each. All figures are measured on the inputs as they are."
+            )
     elif task.original.features == [PATH_COLUMN]:
         if not any(it.name.startswith("Last layer") for it in result.candidates):
             notes.append("Of models of images, only a two-class network that ends in a dense layer can be refitted.")
