@@ -109,7 +109,8 @@ class Masker:
     def in_batches(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
         """The output for each row of the blocks. Small ones are joined, since a call costs some models much."""
         score = self.output if self._is_numeric else self
-        outputs, waiting = [np.empty(0)], []
+        outputs = [np.empty(0)]
+        waiting: list[np.ndarray] = []
         for block in blocks:
             if waiting and sum(map(len, waiting)) + len(block) > self.batch_rows:
                 outputs.append(score(np.concatenate(waiting)))
