@@ -6,8 +6,12 @@ from types import ModuleType
 from typing import Any
 
 from evenhand.errors import InputError
+from evenhand.spelling import opt
+
+MOST_INPUTS = 10_000
 
 _IMAGES, _TEXT, _EVERY_KIND = ("table", "images"), ("table", "text"), ("table", "images", "text")
+_OF_DECISIONS = ("parity", "monitor")
 _ALL: dict[str, Any] = {"kinds": _EVERY_KIND, "weights": True}
 
 
@@ -39,10 +43,20 @@ class Analysis:
     def run(self, subject: Any) -> Any:
         if reason := self.unsuited(subject):
             raise InputError(f"{self.title} does not apply. {reason} Run group parity or the full audit.")
+        if self.name not in _OF_DECISIONS:
+            _require_few_inputs(subject)
         result = self.module.run(subject, subject.options)
         if subject.clock.cut_training:  # Only analyses that can stop have a time limit.
             result.stopped = result.stopped or "time_limit"
         return result
+
+
+def _require_few_inputs(subject: Any) -> None:
+    if len(subject.columns) > MOST_INPUTS and (count := len(subject.features)) > MOST_INPUTS:
+        raise InputError(
+            f"There are {count:,} input columns, and at most {MOST_INPUTS:,} can be examined. Run group parity, which "
+            f"has no such limit, or with no model name fewer with {opt('feature')}."
+        )
 
 
 ANALYSES = {

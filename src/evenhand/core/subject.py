@@ -71,6 +71,7 @@ class Subject:
             self._stored, self.options, self.text = _text().open_text(self._stored, self.options)
         self._profiles: dict[str, Profile] = {}
         self._groups: dict[str, Attribute] = dict(self.text.defined) if self.text else {}
+        self.found: dict[Any, Any] = {}  # What several analyses ask of the same rows and options.
         self.stand_in: tuple[Decider, SurrogateQuality] | None = None
         self.focus: Comparison | None = None  # In an audit, what the conclusion compares.
         self._check_columns()
@@ -100,6 +101,7 @@ class Subject:
 
     def _copy(self, *stale: str) -> "Subject":
         other = copy.copy(self)
+        other.found = {}
         for name in stale:
             vars(other).pop(name, None)
         return other
@@ -107,6 +109,10 @@ class Subject:
     @property
     def kind(self) -> Kind:
         return self._stored.kind
+
+    @property
+    def columns(self) -> list[str]:
+        return self._stored.columns
 
     def _check_columns(self) -> None:
         options, columns = self.options, self._stored.columns

@@ -130,6 +130,11 @@ class Model(ABC):
         return {}
 
     @property
+    def ignored(self) -> set[str]:
+        """The columns that it is handed, but is known to throw away."""
+        return set()
+
+    @property
     def notes(self) -> list[str]:
         """What was assumed in feeding the model."""
         return []
@@ -165,6 +170,10 @@ class Wrapper(Model):
     @property
     def known_categories(self) -> dict[str, list[Any]]:
         return self.model.known_categories
+
+    @property
+    def ignored(self) -> set[str]:
+        return self.model.ignored
 
     @property
     def notes(self) -> list[str]:

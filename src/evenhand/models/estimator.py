@@ -63,8 +63,12 @@ class EstimatorModel(Model):
 
     def features_among(self, columns: list[str]) -> list[str] | None:
         """A column that a pipeline drops need not be there."""
-        features, dropped = super().features_among(columns), dropped_columns(self._inner)
+        features, dropped = super().features_among(columns), self.ignored
         return features and [name for name in features if name in columns or name not in dropped]
+
+    @property
+    def ignored(self) -> set[str]:
+        return dropped_columns(self._inner)
 
     def respell_name(self, name: str) -> str:
         return name.replace(" ", "_") if self._underscores else name

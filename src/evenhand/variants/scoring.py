@@ -138,10 +138,11 @@ class ScoringPass:
     @property
     def unseen_sentences(self) -> list[str]:
         """That some attributes are no inputs, so that a zero is not read as a clean bill."""
-        inputs = [
-            *self.variants.decider.features,
+        decider = self.variants.decider
+        inputs = {
+            *set(decider.features) - decider.model.ignored.intersection(self.subject.options.sensitive),
             *(it.attribute.name for it in self.variants.substitutions if it.columns),
-        ]
+        }
         names = [name for name in self.columns if name not in inputs]
         if not names:
             return []

@@ -39,6 +39,13 @@ class Giveaway(Record):
 
 def find_giveaways(subject: Subject, sample: Sample, features: Sequence[str], own_model: bool) -> list[Giveaway]:
     """Those among `features`. With `own_model`, they are its inputs, which may well fix its decisions."""
+    key = "giveaways", own_model, *features
+    if subject.found.get(key, (None,))[0] is not sample:
+        subject.found[key] = sample, _search(subject, sample, features, own_model)
+    return list(subject.found[key][1])
+
+
+def _search(subject: Subject, sample: Sample, features: Sequence[str], own_model: bool) -> list[Giveaway]:
     options, rows = subject.options, sample.at_most(_MOST_ROWS).rows
     originals: list[tuple[Kind, str, list[pd.Series]]] = []
     for attribute in subject.attributes:
@@ -81,10 +88,12 @@ def find_giveaways(subject: Subject, sample: Sample, features: Sequence[str], ow
 
 def identifies(column: pd.Series) -> bool:
     """Whether a column tells rows or people apart, allowing for people who come more than once."""
+    if is_continuous(column):
+        return False
     if is_identifier(column):
         return True
     name, distinct, count = str(column.name), column.nunique(), column.count()
-    if distinct <= _MOST_LEVELS or is_continuous(column):
+    if distinct <= _MOST_LEVELS:
         return False
     said = set(words(name))
     if names_rows(name):
@@ -166,8 +175,8 @@ class _Cells:
         if not other.few or count - np.bincount(classes, minlength=1).max() < FEWEST_PEOPLE:
             return 0.0
         cells = self._cut_like(classes) if self.ordered else self.levels if self.few else np.sign(self.levels)
-        table = np.zeros((cells.max() + 1, classes.max() + 1))
-        np.add.at(table, (cells, classes), 1)
+        width = classes.max() + 1
+        table = np.bincount(cells * width + classes, minlength=(cells.max() + 1) * width).reshape(-1, width) * 1.0
         table = table[table.any(axis=1)]
         if (spare := count - len(table)) < count / 2:
             return 0.0
