@@ -6,6 +6,7 @@ The bare side scores the same rows from a ready array, by the quicker of the mod
 running it, at the best batch size. It is also timed on each distinct row once, which leaves out the re-check.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -92,13 +93,15 @@ def on_pipeline(name: str, table: pd.DataFrame, label: str, learner: Any, least:
     model = make_pipeline(columns, learner).fit(inputs, table[label])
     favourable = model.classes_[1]
     search = partial(evenhand.search, table, model=model, label=label, favourable=favourable, sensitive="sex")
+    start = time.perf_counter()
     result, batches = spied(search, EstimatorModel, "answer")
+    whole = time.perf_counter() - start
     asked = pd.concat(batches, ignore_index=True)
     first, second = (model.predict(inputs.assign(sex=it)) for it in inputs.sex.unique())
     candidates = len(asked.drop(columns="sex").drop_duplicates())
     yield from reach(name, result, np.count_nonzero(first != second), candidates, least)
     bare = [partial(in_batches, model.predict_proba, asked, size) for size in (8192, 65536)]
-    whole, *others = best_times(search, *bare, rounds=1)
+    others = best_times(*bare, rounds=1)
     yield Figure(f"search, {name}: whole call over bare passes", whole / min(others), detail=f"{whole:.1f} s")
 
 

@@ -89,9 +89,7 @@ class Task:
         """The inputs that carry most of the gap, singly and in growing sets that leave the model some."""
         hidden, by_label = self.training.variants.columns, self.options.target == "equalized_odds"
         inputs = [it for it in self.shortlist.leading if it not in hidden]
-        found = carriers(self.training, inputs, by_label)[
-            :_MOST_DROPPED
-        ]
+        found = carriers(self.training, inputs, by_label)[:_MOST_DROPPED]
         sets = [*([it] for it in found), *(found[:count] for count in range(2, len(found) + 1))]
         return [it for it in sets if len(it) + len(hidden) < len(self.original.features)]
 

@@ -9,6 +9,8 @@ from evenhand.analyses.search.space import MOST_CHANGES
 from evenhand.spelling import opt
 from evenhand.wording import counted, listed, number, percent
 
+_WORDS = ("no", "one", "two", "three")
+
 SIZE = (
     f"A change is small if it alters at most {MOST_CHANGES} columns, and moves no number by more than a standard "
     "deviation, unless only to its next value. Of two changes, the smaller alters fewer columns, or "
@@ -61,9 +63,11 @@ def _people(people: People, flip: str) -> list[str]:
         f"{' more' * bool(people.as_they_are)} after a small change to other columns."
     ]
     if people.after_a_change:
-        sizes = listed(f"{counted(it.columns, 'column')} for {it.people:,}" for it in people.by_columns if it.people)
+        (columns, count), *more = [(it.columns, it.people) for it in people.by_columns if it.people]
+        first = f"{_WORDS[columns]} column{'s' * (columns > 1)} for {counted(count, 'person', 'people')}"
+        sizes = listed([first, *(f"{_WORDS[columns]} for {count:,}" for columns, count in more)])
         commonest = listed(f"{it.feature} ({it.people:,})" for it in people.by_feature[:3])
-        lines.append(f"The smallest change found alters {sizes}; most often {commonest}.")
+        lines.append(f"The smallest change found alters {sizes}. It is most often to {commonest}.")
     return lines
 
 

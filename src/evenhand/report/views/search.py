@@ -42,8 +42,10 @@ def _people(people: People) -> Table:
     counts = {"None: as they are": people.as_they_are}
     counts |= {counted(it.columns, "column"): it.people for it in people.by_columns if it.people}
     rows = [[name, count, count / people.tested] for name, count in (counts | {"All reached": people.reached}).items()]
-    columns: dict[str, Format] = {"Smallest change found": "text", "People": "count", "Of those tested": "percent"}
-    return Table("People reached", columns, rows, SIZE * bool(people.after_a_change))
+    columns: dict[str, Format] = {"Smallest change found": "text", "People": "count", "Share": "percent"}
+    return Table(
+        "People reached", columns, rows, f"Of {people.tested:,} tested." + f" {SIZE}" * bool(people.after_a_change)
+    )
 
 
 def _yields(result: SearchResult) -> Table:
