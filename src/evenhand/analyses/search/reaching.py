@@ -106,7 +106,7 @@ class Reacher:
         ledger, rows = self._ledger, rows[self.smallest[rows] >= 0]
         if not len(rows) or not len(self._space.movable):
             return
-        turns = int(min(_SPREADING_ROUNDS[1] * effort, 2 * ledger.left() / len(rows) + 1))
+        turns = int(min(_SPREADING_ROUNDS[1] * effort, 3 * ledger.left() / len(rows) + 1))
         rounds = min(turns, int(np.clip(turns * len(rows) // _SMALLEST_SPREADING_ROUND, *_SPREADING_ROUNDS)))
         rows = np.tile(rows, lines := turns // max(rounds, 1))
         parents, cases = self.smallest[rows], np.zeros(len(rows), dtype=int)
