@@ -1,7 +1,7 @@
 """What Evenhand needs from a model. Adapters pass outputs on as they come; a Decider gives them their meaning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -68,6 +68,10 @@ class Model(ABC):
     def answer_matrix(self, matrix: np.ndarray) -> Answer:
         raise NotImplementedError
 
+    def matrix_answerer(self) -> Callable[[np.ndarray], Answer]:
+        """`answer_matrix`, for a run of batches during which the model does not change."""
+        return self.answer_matrix
+
     def margins(self, inputs: Any) -> np.ndarray:
         """Where it `has_margins`, the scores before they become probabilities, for rows or for its matrix."""
         raise NotImplementedError
@@ -130,6 +134,11 @@ class Model(ABC):
         return {}
 
     @property
+    def ignored(self) -> set[str]:
+        """The columns that it is handed, but is known to throw away."""
+        return set()
+
+    @property
     def notes(self) -> list[str]:
         """What was assumed in feeding the model."""
         return []
@@ -165,6 +174,10 @@ class Wrapper(Model):
     @property
     def known_categories(self) -> dict[str, list[Any]]:
         return self.model.known_categories
+
+    @property
+    def ignored(self) -> set[str]:
+        return self.model.ignored
 
     @property
     def notes(self) -> list[str]:
