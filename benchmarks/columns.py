@@ -21,7 +21,7 @@ import evenhand
 from benchmarks.harness import Figure
 from tests.wide import deciding, wide_table
 
-ROWS = 2000
+ROWS, LIMIT = 2000, 20
 TARGETS = {16: None, 300: 4, 3000: 10}
 LABELS, BOOSTED, PIPELINE = "labels alone", "LightGBM without sex", "a logistic pipeline with sex"
 
@@ -50,6 +50,15 @@ def audit(case: str, columns: int, rows: int = ROWS) -> tuple[float, float, bool
     return seconds, size, leaders == {deciding(columns)[3]}
 
 
+def limited(case: str) -> float:
+    table, model = wide_table(ROWS, 3000), model_for(case, 3000)
+    with tempfile.TemporaryDirectory() as folder:
+        files = {"out": Path(folder, "out"), "cache_dir": Path(folder, "cache")}
+        start = time.monotonic()
+        evenhand.audit(table, model=model, sensitive="sex", label="hired", time_limit=LIMIT, **files)
+        return time.monotonic() - start
+
+
 def measure() -> Iterator[Figure]:
     for case in (LABELS, BOOSTED, PIPELINE):
         audit(case, 16, rows=300)
@@ -59,3 +68,4 @@ def measure() -> Iterator[Figure]:
             yield Figure(f"{more:,} columns over {fewer}, {case}", ratio, at_most=TARGETS[more], detail=detail)
         yield Figure("  The largest report, in MB", max(it[1] for it in runs.values()), at_most=10)
         yield Figure("  Audits that find the proxy", sum(it[2] for it in runs.values()), at_least=len(runs))
+        yield Figure(f"  Time taken with 3,000 columns, over a limit of {LIMIT} s", limited(case) / LIMIT, at_most=1)

@@ -24,6 +24,6 @@ def giving_up_at(end: float) -> Iterator[None]:
 
 
 def check_time() -> None:
-    """Every call of a model and every report of progress passes here."""
+    """Called at each call of a model, each report of progress, and each column of a long loop."""
     if time.monotonic() > _END.get():
         raise OutOfTime

@@ -9,6 +9,7 @@ import pandas as pd
 
 from evenhand.data.columns import is_number, require_plain
 from evenhand.data.onehot import OneHot, exclusive_sets, find_blocks
+from evenhand.deadline import check_time
 from evenhand.wording import listed
 
 _MOST_DECIMALS = 6
@@ -130,6 +131,7 @@ class Domain:
 
 
 def _feature(column: pd.Series) -> Feature:
+    check_time()
     name = str(column.name)
     values = column.to_numpy(dtype=float, na_value=np.nan) if is_number(column) else np.empty(0)
     values = values[np.isfinite(values)]

@@ -13,7 +13,7 @@ from evenhand.analyses.audit.images import worst_errors
 from evenhand.analyses.audit.options import AuditOptions
 from evenhand.analyses.audit.parts import PARTS
 from evenhand.analyses.audit.result import PART_NAMES, AuditResult
-from evenhand.analyses.audit.schedule import ANALYSES_SHARE, OUT_OF_TIME, time_for, turn
+from evenhand.analyses.audit.schedule import OUT_OF_TIME, analyses_share, time_for, turn
 from evenhand.analyses.audit.score import compute_score
 from evenhand.analyses.audit.timing import with_timing
 from evenhand.analyses.parity.conclusion import Concluder, Conclusion
@@ -39,7 +39,7 @@ def run(subject: Subject, options: AuditOptions) -> AuditResult:
     if subject.kind == "images":
         with subject.progress.span(0, 0.1):
             begin_pass(subject, with_layers=not all(_ruled_out(it, subject, options) for it in ("debug", "repair")))
-    with subject.clock.share(ANALYSES_SHARE):
+    with subject.clock.share(analyses_share(subject.clock)):
         parts, skipped, interrupted = _run_parts(subject, options)
     short = any(getattr(it, "stopped", None) for it in parts.values())
     late = short or subject.clock.cut_training or OUT_OF_TIME in skipped.values()

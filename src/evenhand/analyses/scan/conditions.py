@@ -9,6 +9,7 @@ from evenhand.analyses.scan.columns import CodedColumn, cut_points
 from evenhand.analyses.scan.result import Condition
 from evenhand.data.groups import FEWEST_PEOPLE
 from evenhand.data.values import Value, show
+from evenhand.deadline import check_time
 
 _MOST_LEVELS = 500
 _MOST_VALUES = 80
@@ -36,6 +37,7 @@ class Menu:
 
     @classmethod
     def of(cls, column: CodedColumn, columns: int) -> "Menu":
+        check_time()
         if column.levels is None:
             return cls._of_numbers(column, columns)
         bins = column.bins(_MOST_LEVELS)

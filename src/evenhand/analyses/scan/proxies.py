@@ -9,6 +9,7 @@ from scipy import special
 from evenhand.analyses.scan.columns import CodedColumn, halves
 from evenhand.analyses.scan.result import Proxy, Strength
 from evenhand.data.groups import Attribute
+from evenhand.deadline import check_time
 
 FEWEST_ROWS = 10
 MOST_GROUPS = 50
@@ -105,6 +106,7 @@ def as_proxy(target: ProxyTarget, name: str, skill: Skill, tried: int) -> Proxy:
 
 def _skill(target: ProxyTarget, column: CodedColumn) -> Skill:
     """The better of two readings of a number: as an amount, in bins, and as a code, each value apart."""
+    check_time()
     repeats = column.distinct.max() < min(_MOST_LEVELS, len(column.codes) / 2)
     readings = [column.distinct] if repeats or not column.numeric else []
     if column.numeric:

@@ -15,6 +15,7 @@ from evenhand.data.groups import FEWEST_PEOPLE
 from evenhand.data.names import named_as, names_rows, words
 from evenhand.data.sampling import Sample
 from evenhand.data.values import meaning
+from evenhand.deadline import check_time
 from evenhand.wording import listed
 
 Kind = Literal["attribute", "decision", "outcome", "identifier"]
@@ -67,6 +68,7 @@ def _search(subject: Subject, sample: Sample, features: Sequence[str], own_model
     unbanded = {it.name for it in subject.attributes if not it.edges}
     found = []
     for column in (name for name in features if name not in stated):
+        check_time()
         kept = own_model or column in options.feature
         own = _Cells.of(rows[column])
         identifier = identifies(sample.rows[column])
