@@ -232,3 +232,9 @@ def test_the_largest_group_stands_beside_a_small_reference():
 def test_a_shortfall_is_not_passed_off_as_mistakes():
     assert "not a count of mistakes" in said(conclude(confusions(Ayr=(550, 50, 50, 350), Bute=(90, 30, 10, 870))))
     assert "mistakes" not in said(conclude(confusions(Ayr=(550, 50, 50, 350), Bute=(90, 30, 510, 370))))
+
+
+def test_with_nothing_confirmed_the_gap_nearest_to_proof_is_shown_and_not_one_of_nil():
+    table = confusions(big=(400, 100, 100, 400), mid=(88, 38, 22, 152))
+    conclusion = Concluder(parity(table)).conclude()
+    assert conclusion.verdict == "inconclusive" and "ratio of 0.84" in conclusion.answers[0].text

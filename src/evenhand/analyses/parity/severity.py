@@ -23,6 +23,8 @@ def evidence(finding: Finding) -> float:
         return -math.inf
     high = math.inf if finding.high is None else _signed(finding.metric, finding.high)
     least = max(_signed(finding.metric, finding.low), -high)
+    if finding.low == 0 and METRICS[finding.metric].form != "ratio" and finding.value is not None:
+        least = min(0, 2 * finding.value - high)  # A gap with no sign stops at 0, however wide its interval.
     return least / (distance(finding.metric, finding.tolerance[1]) or 1e-9)
 
 
