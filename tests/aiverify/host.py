@@ -13,7 +13,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from evenhand.core.settings_file import tomllib
+from evenhand.core.settings_file import read_settings
 
 # The worker's environment cannot carry these, and threads only slow tests that run side by side.
 ONE_THREAD = "import os; os.environ.update(OMP_NUM_THREADS='1', OPENBLAS_NUM_THREADS='1'); "
@@ -21,7 +21,7 @@ FEW_COLLECTIONS = "import gc; gc.set_threshold(100_000); "
 
 
 def declared(folder):
-    return tomllib.loads((folder / "pyproject.toml").read_text())["project"]["dependencies"]
+    return read_settings(folder / "pyproject.toml", "the project")["project"]["dependencies"]
 
 
 @cache

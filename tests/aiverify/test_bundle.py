@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from evenhand.core.registry import ANALYSES
-from evenhand.core.settings_file import tomllib
+from evenhand.core.settings_file import read_settings
 from tests.aiverify.host import declared
 
 ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9-._]{0,127}")
@@ -40,7 +40,7 @@ def test_meta_files_keep_to_the_limits(plugin, pattern):
 @pytest.mark.parametrize("name", ANALYSES)
 def test_the_host_finds_each_algorithm(plugin, name):
     folder = plugin / "algorithms" / f"evenhand_{name}"
-    package = folder / tomllib.loads((folder / "pyproject.toml").read_text())["project"]["name"]
+    package = folder / read_settings(folder / "pyproject.toml", "the project")["project"]["name"]
     meta = json.loads((package / "algo.meta.json").read_text())
 
     assert (meta["gid"], meta["cid"]) == (json.loads((plugin / "plugin.meta.json").read_text())["gid"], folder.name)

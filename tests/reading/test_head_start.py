@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from evenhand.data.reading import ReadOptions, TableFile, delimited, head_start, table
+from evenhand.cli import head_start
+from evenhand.data.reading import ReadOptions, TableFile, delimited, table
 from evenhand.errors import InputError
 from evenhand.spelling import as_flag, spelt
 

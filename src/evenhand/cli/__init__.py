@@ -51,7 +51,7 @@ def _start(argv: list[str]) -> None:
     atexit.register(gc.freeze)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # spares a search of every installed package
     if argv[:1] in (["parity"], ["monitor"]):
-        importlib.import_module("evenhand.data.reading.head_start").begin(argv[1:])
+        importlib.import_module("evenhand.cli.head_start").begin(argv[1:])
 
 
 def _dispatch(argv: list[str], own_process: bool) -> int:
