@@ -38,6 +38,13 @@ def said(conclusion):
     return " ".join([conclusion.headline, *(it.text for it in conclusion.answers)])
 
 
+def test_unconfirmed_groups_are_not_named_over_confirmed_ones():
+    groups = {"Ayr": (4000, 2400), "Bute": (4000, 800), "Dull": (60, 26)}
+    assert "On the same measure, the gap for the Dull group" in said(conclude(hires(**groups)))
+    found = said(conclude(hires(**groups, Coll=(900, 250), Eigg=(900, 250))))
+    assert "a disparity is confirmed for 2 other groups. The gap for the Dull group" in found
+
+
 def test_the_evidence_and_not_the_size_of_a_gap_picks_the_lead():
     found = conclude(hires(Ayr=(4000, 2400), Bute=(4000, 800), Coll=(2, 0), Dull=(40, 3)))
     assert (found.finding.group, found.comparison.reference) == (["Bute"], ["Ayr"])

@@ -19,6 +19,7 @@ from evenhand.analyses.repair import membership, task
 from evenhand.analyses.repair.alternatives import parity_verdict
 from evenhand.analyses.repair.choosing import Assessment, choose
 from evenhand.analyses.repair.remedies import priced
+from evenhand.analyses.repair.sentences import answer
 from evenhand.data.synthetic import loan_book
 from evenhand.models.lender import loan_pipeline
 from evenhand.report.views.repair import summary
@@ -189,6 +190,10 @@ def test_page_one_names_two_alternatives_and_the_search_is_listed(tmp_path):
     assert result.named("Priced (10%)").comparable and not result.named("Priced (92%)").comparable
     assert ("do not confirm it as comparable" in text) == (min(best.accuracy_change.low, best.auc_change.low) < -0.04)
     assert all(f"to {it.focus.gap.value:.2f}" in text for it in (best, cheapest)) and "legal review" in text
+    cut_short = result.model_copy(update={"stopped": "time_limit"})
+    assert "ended before every remedy" in " ".join(answer(cut_short)) and "ended before" not in text
+    untried = {"candidates": [], "chosen": None, "best_comparable": None, "cheapest_within_tolerance": None}
+    assert answer(cut_short.model_copy(update=untried))[0].startswith("The run ended before any remedy")
     assert "A plain refit" not in text  # This model learnt from the same outcome.
     assert best.score_change.features[0].feature == "job" and best.score_change.reveals > 0.85
     decided = pickle.loads(options["repaired"].read_bytes()).predict(HELD_OUT[INPUTS])

@@ -127,7 +127,26 @@ def test_those_who_declined_are_tested_and_blanks_are_not(search):
     expected = flipping(lambda it: model(it) >= 0.5, table, "sex", ["female", "male"])
     assert unchanged(smallest) == [it for it in expected if it % 4 != 3]
     assert result.people.as_they_are == evenhand.flip(table, model=model, sensitive="sex").flipped
-    assert (table.sex[rows._origin[rows.sex == "Declined"]] == "Declined").all() and result.combinations == 2
+    assert (table.sex[rows._origin[rows.sex == "Declined"]] == "Declined").all()
+    # Such a row has its own value and both groups, so three scores.
+    assert result.max_clusters <= result.combinations == 3 and "one candidate's variants" in str(result)
+    assert any("keeps that value as one more variant" in it for it in result.notes)
+
+
+def test_a_search_says_why_it_ended(search):
+    unspent = search(budget=20_000)[0]
+    assert unspent.tried < 20_000 and "A larger budget may still reach more" in unspent.notes[-1]
+    assert "The time limit ended the search early" in search(time_limit=1e-9)[0].sentences[1]
+
+
+def test_an_attribute_that_a_pipeline_drops_needs_no_search():
+    model = make_pipeline(
+        make_column_transformer(("passthrough", ["points"])), HistGradientBoostingClassifier(max_iter=2)
+    )
+    result = evenhand.search(TABLE, model=model.fit(TABLE[["sex", "points"]], IN_BAND), sensitive="sex")
+    assert "none can exist" in result.sentences[0] and "proxies" in result.sentences[1]
+    assert "The model's inputs are points. It is also given sex, which it drops unread." in result.notes
+    assert not any("budget" in it for it in result.notes)
 
 
 def test_many_groups_are_all_tried_on_real_rows_within_a_bound(search):

@@ -120,7 +120,10 @@ def _interpret(
         model = _OwnDecisions(model, amounts)
         values = as_columns(asking(model.answer, inputs).values, len(inputs))
     head = _find_head(model, inputs, values, labels, expected)
-    notes = [f"The model's inputs are {listed(features, most=30)}.", *model.notes]
+    ignored = model.ignored
+    read, dropped = [it for it in features if it not in ignored], [it for it in features if it in ignored]
+    unread = f" It is also given {listed(dropped)}, which it drops unread." * bool(dropped)
+    notes = [f"The model's inputs are {listed(read, most=30)}.{unread}", *model.notes]
     chosen = f" {','.join(model.choice)}" if model.choice else ""
     notes.append(f"The model's output{chosen} is read as {_HEAD_NOTES[head]}.")
     if head == "regression":

@@ -5,7 +5,7 @@ one attribute and its own value is beyond the tolerance.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from heapq import merge
 from itertools import islice
@@ -24,7 +24,7 @@ from evenhand.core.result import Record
 from evenhand.data.groups import FEWEST_PEOPLE
 from evenhand.data.values import name_group
 from evenhand.stats.estimate import STEADY_SIZE, Verdict, worst
-from evenhand.wording import capitalised, listed
+from evenhand.wording import capitalised, counted, listed
 
 MOST_OTHERS = 5
 # Past this multiple of the rows at hand, the rows needed hang on the last digit of the gap.
@@ -126,7 +126,7 @@ class Concluder:
     def _hit(self, verdict: Verdict, metrics: list[str], lay: LayFinding | None) -> str:
         if verdict == "disparity":
             few = f"A figure of fewer than {FEWEST_PEOPLE} people is not shown here."
-            return placed(lay.finding, lay.who_is_hit()) + self._unconfirmed(metrics, lay.finding) if lay else few
+            return placed(lay.finding, lay.who_is_hit()) + self._also_hit(metrics, lay.finding) if lay else few
         if verdict == "within_tolerance":
             return "No group is beyond the tolerance on these metrics."
         if all_alike(self._result):
@@ -150,19 +150,28 @@ class Concluder:
         needed = f"{finding.rows_to_settle:,} {self._result.unit}"
         return f"{text} At the same figures, about {needed} in the two groups above would settle that comparison."
 
-    def _unconfirmed(self, metrics: list[str], lead: Finding) -> str:
-        """Groups that are as far out as a disparity on the lead's measure, but with too few people to confirm it."""
-        found = (it for it in self._suspects(lead.metric) if (it.measure, it.class_) == (lead.measure, lead.class_))
-        found = (it for it in found if _place(it) == _place(lead))
+    def _also_hit(self, metrics: list[str], lead: Finding) -> str:
+        """Groups that are as far out as a disparity on the lead's measure, but with too few people to confirm it.
+
+        The confirmed ones are then counted first, or the lead would read as the only one.
+        """
+
+        def alike(findings: Iterable[Finding]) -> Iterator[Finding]:
+            own = lead.measure, lead.class_, _place(lead)
+            return (it for it in findings if (it.measure, it.class_, _place(it)) == own and not it.better_off)
+
         told = {
             (*it.attributes, *it.group) for key in metrics for it in self._ranked(key)[: self._confirmed.get(key, 0)]
         }
-        others = (it for it in found if (*it.attributes, *it.group) not in told and not it.better_off)
+        others = (it for it in alike(self._suspects(lead.metric)) if (*it.attributes, *it.group) not in told)
         names = dict.fromkeys(name_group(it.attributes, it.group) for it in others)
         if not names or not LayFinding(lead, self._result).has_victim:
             return ""
         also = "is also beyond the tolerance as measured, but is not confirmed"
-        return f" On the same measure, the gap for {listed(names, most=3)} {also}."
+        confirmed = {(*it.attributes, *it.group) for it in alike(filter(_is_disparity, self._ranked(lead.metric)))}
+        more = len(confirmed - {(*lead.attributes, *lead.group)})
+        opening = f"a disparity is confirmed for {counted(more, 'other group')}. The" if more else "the"
+        return f" On the same measure, {opening} gap for {listed(names, most=3)} {also}."
 
 
 def _place(finding: Finding) -> tuple[object, ...]:

@@ -42,6 +42,7 @@ def alternatives(result: RepairResult, by_name: bool) -> list[str]:
     elif cheapest is not best:
         held = holds(result, cheapest)
         lines.append(told("The cheapest to meet the tolerance" if held else "The one aimed at the tolerance", cheapest))
+    lines += ["The run ended before every remedy had been tried, so a better one may exist."] * bool(result.stopped)
     return lines + _refit_alone(result, named) + ([] if by_name else _caution(result, named))
 
 

@@ -107,7 +107,9 @@ def _unrepaired(result: RepairResult, model: str) -> list[str]:
     left = "the disparity remains" if focus and focus.after.verdict == "disparity" else f"the {model} is unchanged"
     verb = "raise" if focus is None and target == "disparate_impact" else "cut"
     lines = [f"No remedy tried is a sound way to {verb} {aim}, so {left}."]
-    if not result.candidates and not result.stopped:
+    if not result.candidates and result.stopped:
+        return [f"The run ended before any remedy had been tried, so {left}.", "A whole run may find one."]
+    if not result.candidates:
         lines = [f"No remedy could be tried, so {left}."]
     if result.stopped:
         lines.append("The run ended before every remedy had been tried.")

@@ -103,7 +103,7 @@ class SearchResult(Result):
     attributes: list[str]
     taken: list[str] | None = Field(default=None, description="Those that are inputs of the model.")
     people: People | None = Field(default=None, description="Who is reached. Null if nothing was searched.")
-    combinations: int = Field(description="Variants of each candidate.")
+    combinations: int = Field(description="The most variants that a candidate has.")
     criterion: Literal["decision", "gap"] = Field(
         description="What makes a case. A regression with no threshold has no decisions, so a gap over epsilon does."
     )

@@ -45,7 +45,7 @@ def run(subject: Subject, options: SearchOptions) -> SearchResult:
         attributes=[substitution.attribute.name for substitution in variants.substitutions],
         taken=[substitution.attribute.name for substitution in variants.substitutions if substitution.columns],
         people=reached.count(space, cases, tested, subject.clusters(space.rows)) if chance is None else None,
-        combinations=scorer.groups,
+        combinations=scorer.variants.count,
         criterion="gap" if decider.outcomes is None else "decision",
         method="gradient_free",
         budget=options.budget,

@@ -1,5 +1,7 @@
 """A search in plain words."""
 
+import math
+
 import numpy as np
 
 from evenhand.analyses.search.ledger import PASSES_A_CANDIDATE
@@ -14,8 +16,8 @@ _WORDS = ("no", "one", "two", "three")
 SIZE = (
     f"A change is small if it alters at most {MOST_CHANGES} columns, and moves no number by more than a standard "
     "deviation, unless only to its next value. Of two changes, the smaller alters fewer columns, or "
-    "else moves them fewer standard deviations, with another category counting as one. Each is the smallest found: a "
-    "smaller may exist."
+    "else moves them fewer standard deviations, with another category or a filled blank counting as one. Each is the "
+    "smallest found: a smaller may exist."
 )
 
 
@@ -24,12 +26,18 @@ def sentences(result: SearchResult, scorer: Scorer) -> list[str]:
         return [result.chance.sentence, "No search was made, since its cases would not replay.", result.chance.remedy]
     assert result.people is not None
     attributes = listed(result.attributes, "or")
+    model = "model" if result.surrogate is None else "surrogate"
+    if not result.taken:
+        return [
+            f"The search found no case, and none can exist, since the {model} does not take {attributes}.",
+            f"That does not show it to be fair: proxies may still carry {attributes}.",
+        ]
     effect = (
         "decision changes"
         if result.criterion == "decision"
         else f"prediction moves by over {number(scorer.clustering.width)}"
     )
-    flip = f"the {'model' if result.surrogate is None else 'surrogate'}'s {effect} with {attributes} alone"
+    flip = f"the {model}'s {effect} with {attributes} alone"
     among, baseline, lines = counted(result.tried, "candidate"), result.baseline, []
     random = f"{percent(baseline.share or 0)} of {counted(baseline.tried, 'uniform random row')}"
     if result.found:
@@ -41,6 +49,9 @@ def sentences(result: SearchResult, scorer: Scorer) -> list[str]:
     else:
         lines.append(f"The search found no case in which {flip}, among {among}.")
         lines += [f"Yet it does in {random}."] * bool(baseline.found)
+    if result.stopped:
+        cause = "The time limit" if result.stopped == "time_limit" else "An interruption"
+        lines.insert(1, f"{cause} ended the search early, so it may have missed people that a whole one would reach.")
     lines += _worst(result, scorer, attributes)
     if result.found:
         return [
@@ -76,15 +87,16 @@ def _worst(result: SearchResult, scorer: Scorer, attributes: str) -> list[str]:
         return []
     if not result.largest_gap:
         return [f"No candidate's score moved at all when {attributes} changed."]
+    count = f"{result.combinations:,} " * (result.combinations == scorer.groups)
     return [
-        f"At the worst seen, the scores of one candidate's {result.combinations:,} variants lie "
+        f"At the worst seen, the scores of one candidate's {count}variants lie "
         f"{number(result.largest_gap)} apart, and they form up to {counted(result.max_clusters or 0, 'cluster')}."
     ]
 
 
 def notes(result: SearchResult, scorer: Scorer, failed: int) -> list[str]:
     """`failed` cases did not flip when scored again."""
-    if (people := result.people) is None:
+    if (people := result.people) is None or not result.taken:
         return []
     space = scorer.space
     found = [
@@ -96,7 +108,7 @@ def notes(result: SearchResult, scorer: Scorer, failed: int) -> list[str]:
         found.append("Without a threshold, a regression makes no decisions, so a case is a gap wider than one cluster.")
     if len(result.taken or ()) > 1:
         found.append("The attributes change together too, so more people may flip as they are than flip counts.")
-    if people.rows_tested < len(space.rows) and result.stopped is None and result.taken:
+    if people.rows_tested < len(space.rows) and result.stopped is None:
         needed = -(-len(space.distinct) * max(scorer.variants.count, PASSES_A_CANDIDATE) // PASSES_A_CANDIDATE)
         found.append(
             f"The budget does not cover every real row, so the search tested a random {people.rows_tested:,} of "
@@ -109,11 +121,21 @@ def notes(result: SearchResult, scorer: Scorer, failed: int) -> list[str]:
             "it, which counts as a change."
         )
     if result.tried < result.budget and result.stopped is None:
-        spent = (result.passes or 0) + scorer.variants.count > PASSES_A_CANDIDATE * result.budget
-        lack = f"its {result.passes:,} scorings of a variant" if spent else "candidates to try"
-        found.append(f"The search ran out of {lack} after {result.tried:,} of its budget of {result.budget:,}.")
+        found.append(_unspent(result, scorer))
     if result.surrogate is not None and result.found:
         found.append("The cases are the surrogate's. To learn whether the real model shares them, give it to replay.")
     if failed:
         found.append(f"{counted(failed, 'case')} did not flip when scored again, and so did not count.")
     return found
+
+
+def _unspent(result: SearchResult, scorer: Scorer) -> str:
+    used = f"{result.tried:,} of its budget of {result.budget:,}"
+    if (result.passes or 0) + scorer.variants.count > PASSES_A_CANDIDATE * result.budget:
+        return f"The search ran out of its {result.passes:,} scorings of a variant after {used}."
+    if scorer.space.complete and result.tried >= math.prod(scorer.space.sizes.tolist()):
+        return f"The search ran out of candidates to try after {used}."
+    return (
+        f"The search used {used}, since reaching people gets only a share of it, and each person few further cases. "
+        "A larger budget may still reach more."
+    )

@@ -45,6 +45,8 @@ def set_up(subject: Subject, variants: Variants, clustering: Clustering, stated:
     if not len(rows):
         raise InputError(f"No row is left to search from. Widen {opt('domain')}, or raise {opt('max_rows')}.")
     variants, spare = _with_own_values(variants, rows)
+    if names := listed(it.attribute.name for it in variants.substitutions if isinstance(it, _WithOwnValue)):
+        notes.append(f"A row that has a value for {names}, but no known group, keeps that value as one more variant.")
     space = space_of(rows, variants, domain, limits)
     if (free := sum(not limits.get(name, Limit()).frozen for name in domain.names)) > len(space.axes) and taken:
         notes.append(

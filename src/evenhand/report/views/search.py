@@ -79,7 +79,7 @@ def blocks(result: SearchResult) -> list[Block]:
         return []
     cases = Tile("Cases found", result.found, "count", f"of {result.tried:,} candidates; not a rate in the population")
     worst = [
-        Tile("Most clusters", result.max_clusters, "count", f"of {result.combinations:,} variants"),
+        Tile("Most clusters", result.max_clusters, "count", f"of up to {result.combinations:,} variants"),
         Tile("Widest score gap", result.largest_gap, "number", "with or without a flip"),
     ]
     found: list[Block]
