@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import evenhand
+from evenhand.analyses.explain.sentences import answer
 from evenhand.report.html import render_report
 from tests.subgroups import decisions, members, subgroup
 from tests.wide import deciding, wide_table
@@ -38,6 +39,15 @@ def test_a_faint_proxy_among_stronger_features_is_named_and_the_pool_holds_the_r
     assert row.base_value + sum(row.shap.values()) == pytest.approx(row.log_odds) and row.lime_r2 > 0.99
     assert result.shap.features[0].name == "x7" and f"{pool.pooled} lesser features together" in result.sentences[1]
     assert f"The other {401 - 15}" in render_report(result)
+
+
+def test_page_one_gives_the_pool_its_own_share():
+    table = pd.DataFrame(np.repeat([[0.0] * 4, [1.0] * 4], 30, axis=0), columns=list("abcd"))
+    table = (table + np.random.default_rng(0).normal(0, 0.01, table.shape)).assign(sex=np.repeat(["F", "M"], 30))
+    given = QUICK | {"label": None, "exclude": "sex", "max_features": 1, "output_type": "regression"}
+    result = evenhand.explain(table, model=lambda it: 4 * it.a + 2 * (it.b + it.c + it.d), **given)
+    (said,) = answer(result)
+    assert said.startswith("About 40% of") and said.endswith(", and about 60% through 3 lesser features together.")
 
 
 def test_what_sets_a_small_group_apart_is_not_screened_out():

@@ -77,7 +77,7 @@ def _has_many_values(cells: pd.Series) -> bool:
         distinct = pd.unique(cells.values[:: max(len(cells) // 256, 1)])
     except (TypeError, NotImplementedError):
         return False
-    if cells.dtype.kind == "f" and any(it % 1 > 0 for it in distinct[~pd.isna(distinct)][:24]):
+    if cells.dtype.kind == "f" and any(float(it) % 1 > 0 for it in distinct[~pd.isna(distinct)][:24]):
         return False
     # Of so many rows from across a table, few are one person's unless the table is small.
     fewest = _FEWEST_VALUES if len(cells) < HEAD_ROWS else 3 * _FEWEST_VALUES

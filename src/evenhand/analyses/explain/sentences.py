@@ -95,8 +95,16 @@ def _through(gap: Gap, what: str) -> str:
         return f"the {what} is widened most by {names}, and narrowed most by {_named(against[0])}"
     if against and share > 1:
         return f"the {what} comes mainly through {names}"
-    size = "all" if share > 1 - 1e-9 else "nearly all" if share >= 0.925 else f"about {5 * round(20 * share)}%"
-    return f"{size} of the {what} comes through {names}"
+    # A pool has its own share, since with it the named inputs may be nearly all that there are.
+    sets = [it for it in ([it for it in parts if bool(it.pooled) == pooled] for pooled in (False, True)) if it]
+    (size, names), *rest = [
+        (_size(sum(it.contribution for it in own) / gap.total), listed(map(_named, own))) for own in sets
+    ]
+    return f"{size} of the {what} comes through {names}" + "".join(f", and {it} through {pool}" for it, pool in rest)
+
+
+def _size(share: float) -> str:
+    return "all" if share > 1 - 1e-9 else "nearly all" if share >= 0.925 else f"about {5 * round(20 * share)}%"
 
 
 def _named(part: Contribution) -> str:
