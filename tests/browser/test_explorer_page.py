@@ -156,8 +156,15 @@ def test_one_person(audited):
     expect(person.locator("#lime .bar").first).to_have_text(f"debt_ratio = 0-{5 * book.debt_ratio.mean():.2f}")
     person.get_by_label("sex", exact=True).select_option(label="male")
     expect(person.locator("#score")).to_have_text("11.9%")
+
+    def with_pool(route):
+        reply = route.fetch().json()
+        route.fulfill(json=reply | {"lime": reply["lime"] | {"9 lesser features together": 50}})
+
+    audited.route(re.compile("explain-instance"), with_pool, times=1)
     person.get_by_role("button", name="Undo the edits").click()
     expect(person.locator("#score")).to_have_text("62.2%")
+    expect(person.locator("#lime .bar").first).to_have_text("9 lesser features together+50")
 
 
 def test_on_a_phone_errors_show_and_a_run_can_be_cancelled_after_a_reload(audited):

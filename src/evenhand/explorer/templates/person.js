@@ -120,7 +120,8 @@ function showAnswer(person) {
   const weights = Object.entries(person.lime)
     .sort(([, a], [, b]) => Math.abs(b) - Math.abs(a))
     .map(([name, value]) => ({
-      name: `${name} = ${named(person.values[name])}`,
+      // A wide table's pool of features has no one value.
+      name: Object.hasOwn(person.values, name) ? `${name} = ${named(person.values[name])}` : name,
       value,
       text: (value > 0 ? "+" : "") + figure(value),
       look: value < 0 ? "against" : "",
