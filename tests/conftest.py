@@ -3,6 +3,7 @@
 import gc
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ ROOT = Path(__file__).parent.parent
 
 # With every library in one process, the default threshold spends a twentieth of the run on collections.
 gc.set_threshold(100_000)
+# A suite that a script starts in the background inherits a Ctrl-C that is ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
@@ -41,6 +44,12 @@ def chromium():
     if found is None:
         unavailable("Browser tests need Chromium: install it (apt install chromium) or set EVENHAND_CHROMIUM.")
     return found
+
+
+@pytest.fixture(scope="session")
+def pdftotext():
+    if shutil.which("pdftotext") is None:
+        unavailable("Tests of printed pages need pdftotext: install it (apt install poppler-utils).")
 
 
 @pytest.fixture(scope="session")

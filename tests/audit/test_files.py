@@ -147,9 +147,7 @@ def test_ctrl_c_in_a_search_spares_its_earlier_cases(command):
         "    return rows.sex == 'male'\n"
         "sent = []\n"
     )
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     status, _, error = command(*f"search book.csv {ROLES} --model slow.py:decide --cases cases.csv".split())
-    signal.signal(signal.SIGINT, handler)
     assert (status, Path("cases.csv").read_text(), "cases.partial.csv" in error) == (130, "earlier", True)
     assert Path("cases.partial.csv").read_text().startswith("_case")
 

@@ -1,6 +1,5 @@
 """The audit and its summary as the portal prints them, and the input blocks that steer them."""
 
-import shutil
 import subprocess
 
 import pytest
@@ -30,7 +29,7 @@ WIDEST = {"goals": ["benefit", "wrong", "right"], "sizes": ["no"], "wrong": ["re
 WIDEST |= {"right": ["refused", "granted"], "wrongly_refused": ["yes"], "wrongly_granted": ["no"]}
 WIDEST |= {"rightly_granted": ["no"], "rightly_refused": ["yes"]}
 
-printing = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Needs poppler's pdftotext.")
+printing = pytest.mark.usefixtures("pdftotext")
 
 
 def parity(**options):

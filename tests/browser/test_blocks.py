@@ -1,6 +1,5 @@
 """The one renderer, on blocks of every kind."""
 
-import shutil
 import subprocess
 
 import pytest
@@ -67,7 +66,7 @@ def test_a_choice_switches_and_a_widget_leaves_out_blocks_by_name_inside_it(port
     assert portal.page.get_by_text("Only second").is_visible()
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="Needs poppler's pdftotext.")
+@pytest.mark.usefixtures("pdftotext")
 def test_print_keeps_a_short_table_with_its_heading_and_repeats_a_long_ones_titles(portal, tmp_path):
     def table(name, rows):
         return Table(f"Title-{name}", {f"Head-{name}": "text"}, [[f"{name}-{at}"] for at in range(rows)])

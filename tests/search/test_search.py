@@ -250,9 +250,8 @@ def test_ctrl_c_keeps_what_was_found(by_signal, tmp_path):
             pressed.append(share)
             os.kill(os.getpid(), signal.SIGINT) if by_signal else signal.default_int_handler(signal.SIGINT, None)
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     result = search(progress=press, cases=tmp_path / "cases.csv")
-    assert signal.signal(signal.SIGINT, handler) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert result.stopped == "interrupted" and result.tried < 3000
     assert len(read_rows(tmp_path / "cases.csv")) == 2 * result.found > 0
 
