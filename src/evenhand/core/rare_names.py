@@ -47,11 +47,16 @@ class HeadCount:
         return pd.DataFrame({"heads": np.sign(weights) if self.sampled else weights, "person": person})
 
     @staticmethod
-    def of_values(rows: pd.DataFrame, name: str, values: pd.Series) -> Counter:
-        """`values` are those of some of the `rows`. Parts' counts add up, and `totals` then reads them."""
-        held = rows.iloc[values.index].assign(value=values)
-        sums = held[held.heads > 0].groupby(["value", "person"]).heads.sum().groupby("value").head(FEWEST_PEOPLE + 1)
-        return Counter({(name, value, person): heads for (value, person), heads in sums.items()})
+    def of_values(rows: pd.DataFrame, name: str, values: np.ndarray, places: Any = slice(None)) -> Counter:
+        """`values` are those of the `rows` at `places`. Parts' counts add up, and `totals` then reads them."""
+        heads, persons = (rows[it].to_numpy()[places] for it in ("heads", "person"))
+        codes, distinct = pd.factorize(values[counted := heads > 0])
+        width = int(persons.max(initial=ALONE)) - ALONE + 1
+        cells, pairs = pd.factorize(codes * width + persons[counted] - ALONE, sort=True)
+        sums, (codes, persons) = np.bincount(cells, heads[counted]), np.divmod(pairs, width)
+        first = np.arange(len(codes)) - np.searchsorted(codes, codes) <= FEWEST_PEOPLE
+        kept = (it.tolist() for it in (distinct[codes[first]], persons[first] + ALONE, sums[first]))
+        return Counter({(name, value, person): total for value, person, total in zip(*kept, strict=True)})
 
     @staticmethod
     def totals(counts: Counter) -> Counter:
@@ -135,8 +140,8 @@ def _flags(subject: Subject) -> list[str]:
 def _count(part: pd.DataFrame, attributes: list[Attribute], flags: list[str], heads: HeadCount) -> Counter:
     rows, counts = heads.rows(part), Counter[Any]()
     for it in attributes:
-        counts += heads.of_values(rows, it.name, pd.Series(it.codes(part[it.name])))
+        counts += heads.of_values(rows, it.name, it.codes(part[it.name]))
     for name in flags:
         places = np.flatnonzero((part[name] == 1).to_numpy(dtype=bool, na_value=False))
-        counts += heads.of_values(rows, name, pd.Series("set", places))
+        counts += heads.of_values(rows, name, np.full(len(places), "set", dtype=object), places)
     return counts

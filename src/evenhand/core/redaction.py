@@ -102,20 +102,22 @@ def _count(
 ) -> Counter:
     rows = heads.rows(part)
     search = re.compile("|".join(it.pattern for it in patterns) or "(?!)").search
-    numbers = [float(it) for it in wanted if re.fullmatch(_NUMBER, it)]
+    numbers = np.array([float(it) for it in wanted if re.fullmatch(_NUMBER, it)])
     with np.errstate(over="ignore"):
-        numbers += np.array(numbers, dtype=np.float32).tolist()
+        amounts = pd.Index(np.union1d(numbers, numbers.astype(np.float32)))
     counts: Counter = Counter()
     for name in columns:
-        cells = part[name].reset_index(drop=True)
-        if is_number(cells):
-            spelt = cells[cells.isin(numbers)].astype(str).str.removesuffix(".0")
+        if is_number(cells := part[name]):
+            places = np.flatnonzero(amounts.get_indexer(cells.to_numpy(float, na_value=np.nan)) >= 0)
+            texts = [it.removesuffix(".0") for it in cells.take(places).astype(str)] if len(places) else []
         else:
-            cells = cells.dropna() if cells.dtype.kind == "M" else cells.dropna().astype(str)
+            cells = cells.reset_index(drop=True).dropna()
+            cells = cells if cells.dtype.kind == "M" else cells.astype(str)
             found = [it for it in cells.unique() if (text := _folded(str(it))) in wanted or search(text)]
-            spelt = cells[cells.isin(found)].map(str).astype(str).str.strip()
-        if len(spelt):
-            counts.update(heads.of_values(rows, name, spelt))
+            cells = cells[cells.isin(found)]
+            places, texts = cells.index.to_numpy(), [str(it).strip() for it in cells]
+        if texts:
+            counts.update(heads.of_values(rows, name, np.array(texts, dtype=object), places))
     return counts
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from evenhand.deadline import check_time
+
 _BINS = 8
 _MOST_VALUES = 24
 
@@ -27,6 +29,7 @@ def _binned(column: np.ndarray) -> np.ndarray:
 
 
 def _cramers_v(bins: np.ndarray, groups: np.ndarray, count: int) -> float:
+    check_time()
     table = np.bincount(bins * count + groups, minlength=(bins.max() + 1) * count).reshape(-1, count)
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(groups)
     excess = ((table - expected) ** 2 / expected).sum() - (len(table) - 1) * (count - 1)
