@@ -63,9 +63,11 @@ def _memory(folder: Path) -> Iterator[Figure]:
 
 def _time() -> Iterator[Figure]:
     book = loan_book(100_000)
+    dated = book.assign(day=pd.Timestamp("2025-01-01") + pd.to_timedelta(book.index % 365, "D"))
     options = {"sensitive": "sex", "label": "repaid", "model": loan_network(book[:8000])}
     for name in (name for name in ANALYSES if name != "audit"):
-        jobs = [partial(getattr(evenhand, name), rows, **options) for rows in (book[:10_000], book)]
+        table, own = (dated, {"time": "day"}) if name == "monitor" else (book, {})
+        jobs = [partial(getattr(evenhand, name), rows, **options, **own) for rows in (table[:10_000], table)]
         small, large = best_times(*jobs, rounds=2)
         yield Figure(
             f"Time for ten times the rows, {name}", large / small, at_most=12, detail=f"{large:.2f} s, {small:.2f} s"
