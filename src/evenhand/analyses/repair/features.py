@@ -15,29 +15,41 @@ from evenhand.stats.paired import auc_of
 
 _MOST_ROWS = 30_000
 _FEWEST_EACH = 100
+_FINALISTS = 16
 _MOST_NAMED = 5
 _LESSER_TRIED = 12
 _CELLS_A_BATCH = 1 << 23
 
 
 def carriers(part: Part, names: Sequence[str], by_label: bool) -> list[str]:
-    """Those of the named inputs whose shuffling narrows the gap in mean score between groups, the strongest first."""
+    """Those of the named inputs whose shuffling narrows the gap in mean score between groups, the strongest first.
+
+    Many inputs leave few rows for each, so the leading ones are measured again on more.
+    """
     people, decider = part.people, part.variants.decider
     if (pair := people.pair or people.widest_pair()) is None:
         return []
-    count = max(_MOST_ROWS // max(len(names), 1), _FEWEST_EACH) // 2
-    places = np.concatenate([np.flatnonzero(pair.sides == side)[:count] for side in (0, 1)])
-    sides = pair.sides[places]
-    strata = people.labels[places] if by_label and people.labels is not None else np.zeros(len(places))
+    strata = people.labels if by_label and people.labels is not None else np.zeros(len(part))
+    split = [[np.flatnonzero((strata == it) & (pair.sides == side)) for side in (0, 1)] for it in np.unique(strata)]
+    cells = [cell for both in split if all(map(len, both)) for cell in both]
+    if not cells:
+        return []
+    count = -(-max(_MOST_ROWS // max(len(names), 1), _FEWEST_EACH) // len(cells))
+    scores, drawn = part.outputs(decider).values[:, -1], [it[:count] for it in cells]
+    places, ends = np.concatenate(drawn), np.cumsum([len(it) for it in drawn])[:-1]
+    means = np.array([scores[it].mean() for it in cells])
 
-    def gap(scores: np.ndarray) -> float:
-        means = pd.Series(scores).groupby([strata, sides]).mean().unstack()
-        return float(means.diff(axis=1).abs().sum().sum())
+    def gap(changes: np.ndarray) -> float:
+        """The means are of all rows. Only what the shuffling does to them is taken from the few."""
+        moved = means + [it.mean() for it in np.split(changes, ends)]
+        return float(np.abs(moved[::2] - moved[1::2]).sum())
 
-    rows = part.rows.iloc[places]
-    whole = gap(decider.predict(rows).values[:, -1])
-    left = {name: gap(scores) for name, scores in _shuffled(rows, decider, names)}
-    return sorted((name for name in left if left[name] < 0.98 * whole), key=lambda name: left[name])
+    whole = gap(np.zeros(len(places)))
+    left = {name: gap(new - scores[places]) for name, new in _shuffled(part.rows.iloc[places], decider, names)}
+    ranked = sorted(left, key=lambda name: left[name])
+    if len(names) > _FINALISTS:
+        return carriers(part, ranked[:_FINALISTS], by_label)
+    return [name for name in ranked if left[name] < 0.98 * whole]
 
 
 def score_change(part: Part, repaired: Decider, shortlist: Shortlist) -> ScoreChange | None:
