@@ -101,7 +101,7 @@ class Folder:
     def note(self, places: Sequence[int], sketches: Sequence[bytes], sizes: Sequence[tuple[int, int]]) -> None:
         colours = np.frombuffer(b"".join(sketches), np.uint8).reshape(len(places), -1, 3)
         red, green, blue = planes = np.ascontiguousarray(colours.transpose(2, 0, 1))
-        luma = np.tensordot(_LUMA / 255, planes, 1)
+        luma = np.einsum("c,cij->ij", _LUMA / 255, planes)  # BLAS would wake threads that spin beside the model's
         high, low = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
         saturation = (high - low).sum(axis=1) / np.maximum(high.sum(axis=1), 1)
         self._properties[places] = np.column_stack([luma.mean(axis=1), 2 * luma.std(axis=1), saturation, sizes])
