@@ -29,7 +29,8 @@ class Figure:
         limits = {"at least": self.at_least, "at most": self.at_most}
         target = " and ".join(f"{side} {limit:g}" for side, limit in limits.items() if limit is not None)
         outcome = f" [{'met' if self.met else 'MISSED'}: {target}]" if target else ""
-        return f"{self.name}: {self.value:,.4g}{outcome} {self.detail}".rstrip()
+        value = f"{self.value:,.0f}" if abs(self.value) >= 1000 else f"{self.value:.4g}"
+        return f"{self.name}: {value}{outcome} {self.detail}".rstrip()
 
 
 def best_times(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
