@@ -1,4 +1,4 @@
-"""`repair` on the DICE census network, and on a network trained here on Adult. Each figure is the median of 5 seeds.
+"""`repair` on the DICE census network, and on a network trained here on Adult. Figures are medians over seeds.
 
 The census figures are the result's own, from rows that the repair never saw, and hiding is the more accurate there of
 the average and the commonest sex. For Adult, each seed trains a new network on adult.csv and repairs it there; the
@@ -21,7 +21,8 @@ import evenhand
 from benchmarks.harness import DATA, Figure
 from tests.dice import dice_network, dice_table
 
-SEEDS = range(5)
+CENSUS_SEEDS = range(5)
+ADULT_SEEDS = range(20)  # Its gap rests on few women who earn more, so seeds differ widely.
 
 
 def on_census(seed: int) -> list[float]:
@@ -75,11 +76,11 @@ def on_adult(training: pd.DataFrame, test: pd.DataFrame, seed: int) -> list[floa
 
 
 def measure() -> Iterator[Figure]:
-    removed, cost, hiding = np.median([on_census(seed) for seed in SEEDS], axis=0)
+    removed, cost, hiding = np.median([on_census(seed) for seed in CENSUS_SEEDS], axis=0)
     yield Figure("repair, census by sex: share of flips removed", removed, 0.8)
     yield Figure("repair, census by sex: points of accuracy lost", cost, at_most=0.7, detail=f"hiding: {hiding:.2f}")
     training, test = adult_tables()
-    closed, hiding, kept, gap = np.median([on_adult(training, test, seed) for seed in SEEDS], axis=0)
+    closed, hiding, kept, gap = np.median([on_adult(training, test, seed) for seed in ADULT_SEEDS], axis=0)
     yield Figure("repair, adult.test: share of the equalized odds gap closed", closed, 1 / 3, detail=f"of {gap:.3f}")
     yield Figure("repair, adult.test: that share less hiding's", closed - hiding, 0.001, detail=f"hiding: {hiding:.3f}")
     yield Figure("repair, adult.test: share of F1 kept", kept, 0.95)
