@@ -43,7 +43,7 @@ class Stopper:
     may be entered again.
     """
 
-    def __init__(self, time_limit: float | None = None, end: float = math.inf) -> None:
+    def __init__(self, time_limit: float | None, end: float) -> None:
         self.time_limit = time_limit
         self.stopped: Stopped = None
         self._start = time.monotonic()

@@ -2,10 +2,11 @@
 
 import copy
 import importlib
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,8 @@ from evenhand.wording import counted, listed
 if TYPE_CHECKING:
     from evenhand.core.text import Text
 
+_T = TypeVar("_T")
+
 
 def _text() -> Any:
     """Loaded late, since a table of decisions needs none of it."""
@@ -71,7 +74,7 @@ class Subject:
             self._stored, self.options, self.text = _text().open_text(self._stored, self.options)
         self._profiles: dict[str, Profile] = {}
         self._groups: dict[str, Attribute] = dict(self.text.defined) if self.text else {}
-        self.found: dict[Any, Any] = {}  # What several analyses ask of the same rows and options.
+        self._found: dict[Hashable, tuple[object, Any]] = {}
         self.stand_in: tuple[Decider, SurrogateQuality] | None = None
         self.focus: Comparison | None = None  # In an audit, what the conclusion compares.
         self._check_columns()
@@ -101,10 +104,16 @@ class Subject:
 
     def _copy(self, *stale: str) -> "Subject":
         other = copy.copy(self)
-        other.found = {}
+        other._found = {}
         for name in stale:
             vars(other).pop(name, None)
         return other
+
+    def remembered(self, key: Hashable, about: object, find: Callable[[], _T]) -> _T:
+        """What several analyses ask of the same rows and options. It is found again if it is `about` another object."""
+        if key not in self._found or self._found[key][0] is not about:
+            self._found[key] = about, find()
+        return self._found[key][1]
 
     @property
     def kind(self) -> Kind:

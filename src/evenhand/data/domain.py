@@ -12,6 +12,9 @@ from evenhand.data.onehot import OneHot, exclusive_sets, find_blocks
 from evenhand.deadline import check_time
 from evenhand.wording import listed
 
+# With more features than this, a table is screened.
+WIDE = 60
+
 _MOST_DECIMALS = 6
 
 

@@ -21,6 +21,9 @@ class Level:
         """`growth` asks what they would be with that many times the rows."""
         if isinstance(growth, np.ndarray) or growth != 1:
             return self._bounds(alpha, growth)
+        return self._present_bounds(alpha)
+
+    def _present_bounds(self, alpha: float) -> Bounds:
         if (key := np.asarray(alpha).tobytes()) not in self._known:
             self._known[key] = self._bounds(alpha, 1.0)
         return self._known[key]
@@ -45,9 +48,7 @@ class _References(Level):
     everyone: Level
     places: np.ndarray
 
-    def bounds(self, alpha: float, growth: np.ndarray | float = 1.0) -> Bounds:
-        if isinstance(growth, np.ndarray) or growth != 1:
-            return self._bounds(alpha, growth)
+    def _present_bounds(self, alpha: float) -> Bounds:
         return Bounds(*(it[self.places] for it in self.everyone.bounds(alpha)))
 
 

@@ -1,7 +1,6 @@
 """Which of the model's inputs carry a sensitive attribute, and so must change with it."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -36,13 +35,12 @@ class AttributeInputs:
 def find_inputs(subject: Subject, attribute: Attribute, features: list[str]) -> AttributeInputs:
     """The attribute's column, inputs that are stated or shown to encode it, and their one-hot siblings."""
     key = "inputs", attribute.name, *features
-    if subject.found.get(key, (None,))[0] is not attribute:
-        ignored = subject.model.ignored if subject.model else set()
-        subject.found[key] = attribute, _find(subject, attribute, [it for it in features if it not in ignored])
-    return cast(AttributeInputs, subject.found[key][1])
+    return subject.remembered(key, attribute, lambda: _find(subject, attribute, features))
 
 
 def _find(subject: Subject, attribute: Attribute, features: list[str]) -> AttributeInputs:
+    ignored = subject.model.ignored if subject.model else set()
+    features = [it for it in features if it not in ignored]
     name, source = attribute.name, subject.source
     stated = subject.blocks[name].columns if name in subject.blocks else subject.options.encoded.get(name)
     others = [column for column in features if column not in subject.options.sensitive]

@@ -35,6 +35,12 @@ class Pool:
         return (pd.util.hash_pandas_object(rows[self.columns], index=False, categorize=False).to_numpy() >> 11) * 1.0
 
 
+def with_pool(domain: Domain, pool: Pool | None) -> list[Feature | Pool]:
+    """The features, with the pool last in place of its members."""
+    pooled = {it.name for it in pool.members} if pool else set()
+    return [*(it for it in domain.features if it.name not in pooled), *filter(None, [pool])]
+
+
 def pooled_count(feature: Feature | Pool) -> int:
     return len(feature.members) if isinstance(feature, Pool) else 0
 
@@ -53,8 +59,7 @@ class Masker:
 
     @cached_property
     def features(self) -> list[Feature | Pool]:
-        pooled = {it.name for it in self.pool.members} if self.pool else set()
-        return [*(it for it in self.domain.features if it.name not in pooled), *filter(None, [self.pool])]
+        return with_pool(self.domain, self.pool)
 
     @property
     def width(self) -> int:

@@ -11,9 +11,6 @@ from evenhand.analyses.explain.output import Output
 from evenhand.data.domain import Domain
 from evenhand.stats.association import associations
 
-# With more features than this, a table is screened.
-WIDE = 60
-
 _ROWS = 3000
 _BLOCKS = 192
 _TRIAL_PAIRS, _FINAL_PAIRS = 48, 192

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from evenhand.analyses.explain.masker import Masker, Pool
+from evenhand.analyses.explain.masker import Masker, Pool, with_pool
 from evenhand.analyses.explain.options import ExplainOptions
 from evenhand.analyses.explain.output import Output
-from evenhand.analyses.explain.screening import WIDE, Screening
+from evenhand.analyses.explain.screening import Screening
 from evenhand.core.focus import pair_of
 from evenhand.core.subject import Subject
 from evenhand.core.surrogate import prepare_decider
-from evenhand.data.domain import Domain, Feature
+from evenhand.data.domain import WIDE, Domain, Feature
 from evenhand.data.groups import Attribute
 from evenhand.errors import InputError, require
 from evenhand.variants.substitutions import find_substitution
@@ -65,7 +65,7 @@ class Setting:
 
     @property
     def features(self) -> list[Feature | Pool]:
-        return self.masker(self.background).features
+        return with_pool(self.domain, self.lesser)
 
     def masker(self, *parts: pd.DataFrame) -> Masker:
         return Masker(self.output, self.domain, pd.concat(parts, ignore_index=True), self.lesser)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.explain.output import Output
-from evenhand.analyses.explain.screening import WIDE, Screening, in_turns
+from evenhand.analyses.explain.screening import Screening, in_turns
 from evenhand.analyses.repair.splitting import Part
 from evenhand.data.columns import is_number
-from evenhand.data.domain import Domain
+from evenhand.data.domain import WIDE, Domain
 
 COARSE_LEVELS = 8
 

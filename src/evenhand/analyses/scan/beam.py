@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from evenhand.analyses.scan.conditions import CoarseMenus, Menu
+from evenhand.data.domain import WIDE
 from evenhand.deadline import check_time
 
 MOST_CONDITIONS = 3
@@ -15,8 +16,8 @@ _BEAM = 24
 _POLISHED = 4
 # A level that leads to the worst slice need not look the worst alone.
 _LEVELS_KEPT = 4
-# With more columns than the first, each rule is tried coarsely on all, and then in full on the best few.
-_WIDE, _SHORTLIST = 60, 16
+# In a wide table, each rule is tried coarsely on all columns, and then in full on the best few.
+_SHORTLIST = 16
 
 # Pairs of a menu's position and a choice on it, in order of position.
 Rule = tuple[tuple[int, int], ...]
@@ -73,7 +74,7 @@ class Search:
         check_time()
         rows, spent, used = self._rows(parent), self._cost(parent), dict(parent)
         loss, found = self.loss[rows], {}
-        for position in self._shortlist(rows) if len(self.menus) > _WIDE else range(len(self.menus)):
+        for position in self._shortlist(rows) if len(self.menus) > WIDE else range(len(self.menus)):
             if position in used:
                 continue
             menu, bins = self.menus[position], self.bins[position][rows] + 1

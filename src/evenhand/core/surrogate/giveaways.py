@@ -41,9 +41,7 @@ class Giveaway(Record):
 def find_giveaways(subject: Subject, sample: Sample, features: Sequence[str], own_model: bool) -> list[Giveaway]:
     """Those among `features`. With `own_model`, they are its inputs, which may well fix its decisions."""
     key = "giveaways", own_model, *features
-    if subject.found.get(key, (None,))[0] is not sample:
-        subject.found[key] = sample, _search(subject, sample, features, own_model)
-    return list(subject.found[key][1])
+    return list(subject.remembered(key, sample, lambda: _search(subject, sample, features, own_model)))
 
 
 def _search(subject: Subject, sample: Sample, features: Sequence[str], own_model: bool) -> list[Giveaway]:

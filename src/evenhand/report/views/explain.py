@@ -131,16 +131,7 @@ def _gap_table(result: ExplainResult) -> Table:
         group, reference = gap.group_rows, gap.reference_rows
         scores = group.mean_score, reference.mean_score
         measured = group.measured + reference.measured
-        rows.append(
-            [
-                _pair(gap),
-                *scores,
-                measured,
-                gap.total,
-                gap.all_rows,
-                by_size(gap)[0].name,
-            ]
-        )
+        rows.append([_pair(gap), *scores, measured, gap.total, gap.all_rows, by_size(gap)[0].name])
     caption = f"Gaps are in the {_unit(result)}. The total is what was split, on the rows measured; beside it is "
     caption += f"the same gap on all of the groups' rows{'' if result.surrogate else ', with its interval'}."
     return Table("Every gap", columns, rows, caption)
